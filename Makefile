@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIND ?= 127.0.0.1:8000
+BIN = .venv/bin
+INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+# Installing compiles the translations.
+SOURCES = pyproject.toml constraints.txt $(wildcard lobsite/locale/*/LC_MESSAGES/*.po)
+
+.PHONY: run demo test test-postgres lint format
+
+run: .venv/run-ready
+	@exec $(BIN)/lobsite serve --bind $(BIND)
+
+demo: .venv/run-ready
+	@exec $(BIN)/lobsite demo
+
+test: .venv/dev-ready
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-postgres:
+	LOBSITE_TEST_DATABASE=postgres $(MAKE) test
+
+lint: .venv/dev-ready
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/djlint templates --lint --quiet
+	$(BIN)/lint-imports --no-cache
+	LOBSITE_DATA_DIR=.venv/lint-data $(BIN)/mypy
+	LOBSITE_DATA_DIR=.venv/lint-data $(BIN)/lobsite manage makemigrations --check --dry-run
+
+format: .venv/dev-ready
+	$(BIN)/ruff check --fix-only --quiet
+	$(BIN)/ruff format --quiet
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Lobsite needs Python 3.11 or newer: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/run-ready: $(SOURCES) | $(BIN)/pip
+	@echo "Installing Lobsite into .venv"
+	@$(INSTALL) '.[demo]'
+	@touch $@
+
+.venv/dev-ready: $(SOURCES) | $(BIN)/pip
+	@echo "Installing Lobsite and its test tools into .venv"
+	@$(INSTALL) '.[dev]'
+	@touch $@ .venv/run-ready

@@ -1,0 +1,149 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+import forms.models.fields
+import forms.models.submission
+import forms.models.upload
+import forms.slugs
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="Site",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(default=forms.slugs.new_slug, editable=False, unique=True)),
+                ("name", models.CharField(blank=True, max_length=100)),
+                (
+                    "plan",
+                    models.CharField(
+                        choices=[("free", "Free"), ("standard", "Standard")], default="free", max_length=16
+                    ),
+                ),
+                ("suspended_at", models.DateTimeField(blank=True, null=True)),
+                ("suspension_reason", models.TextField(blank=True)),
+                ("refuses_posts", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="owned_sites",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Form",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=64)),
+                ("config", forms.models.fields.OrderedJSONField(default=dict, editable=False)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="forms",
+                        to="forms.site",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "public_id",
+                    models.CharField(default=forms.models.submission.new_submission_id, editable=False, max_length=40),
+                ),
+                ("data", forms.models.fields.OrderedJSONField(editable=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("accepted", "Accepted"), ("spam", "Spam")], default="accepted", max_length=16
+                    ),
+                ),
+                ("spam_reasons", forms.models.fields.OrderedJSONField(default=list, editable=False)),
+                ("suspicious", models.BooleanField(default=False)),
+                ("visitor", models.CharField(blank=True, editable=False, max_length=32)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("accepted_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("read_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="submissions",
+                        to="forms.form",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Upload",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "public_id",
+                    models.CharField(default=forms.models.upload.new_upload_id, editable=False, max_length=40),
+                ),
+                ("field", models.TextField()),
+                ("name", models.TextField()),
+                ("size", models.PositiveBigIntegerField()),
+                ("content_type", models.CharField(max_length=255)),
+                ("file", models.FileField(max_length=200, upload_to="")),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="uploads", to="forms.submission"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.AddConstraint(
+            model_name="site",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("plan__in", ["free", "standard"])), name="site_plan_is_known"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="form",
+            constraint=models.UniqueConstraint(fields=("site", "name"), name="form_name_is_unique_in_site"),
+        ),
+        migrations.AddIndex(
+            model_name="submission",
+            index=models.Index(fields=["form", "status", "created_at", "id"], name="submission_inbox"),
+        ),
+        migrations.AddConstraint(
+            model_name="submission",
+            constraint=models.UniqueConstraint(fields=("public_id",), name="submission_public_id_is_unique"),
+        ),
+        migrations.AddConstraint(
+            model_name="submission",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("status__in", ["accepted", "spam"])), name="submission_status_is_known"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="upload",
+            constraint=models.UniqueConstraint(fields=("public_id",), name="upload_public_id_is_unique"),
+        ),
+    ]

@@ -1,0 +1,31 @@
+import json
+from typing import Any
+
+from django.db import models
+
+
+class OrderedJSONField(models.Field[Any, Any]):
+    """JSON kept as text, because PostgreSQL's jsonb would reorder the keys."""
+
+    empty_strings_allowed = False
+
+    def get_internal_type(self) -> str:
+        return "TextField"
+
+    def get_prep_value(self, value: Any) -> str | None:
+        return None if value is None else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+    def from_db_value(self, value: str | None, *_: object) -> Any:
+        return None if value is None else json.loads(value)
+
+    # dumpdata and loaddata carry the JSON text, so that no format can reorder it either.
+    def value_to_string(self, obj: models.Model) -> str:
+        return json.dumps(self.value_from_object(obj))
+
+    def to_python(self, value: Any) -> Any:
+        return json.loads(value) if isinstance(value, str) else value
+
+
+def one_of(field: str, choices: type[models.TextChoices]) -> models.CheckConstraint:
+    condition = models.Q(**{f"{field}__in": choices.values})
+    return models.CheckConstraint(condition=condition, name=f"%(class)s_{field}_is_known")

@@ -1,0 +1,1 @@
+"""Mail on its way out, and who agreed to get it."""

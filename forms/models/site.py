@@ -1,0 +1,56 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from forms.models.fields import OrderedJSONField, one_of
+from forms.options import FormOptions
+from forms.slugs import new_slug
+
+
+class Plan(models.TextChoices):
+    FREE = "free"
+    STANDARD = "standard"
+
+
+class Site(models.Model):
+    slug = models.SlugField(unique=True, default=new_slug, editable=False)
+    name = models.CharField(max_length=100, blank=True)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="owned_sites")
+    plan = models.CharField(max_length=16, choices=Plan, default=Plan.FREE)
+    # A suspension stops the site's webhooks, and its submissions go by e-mail. Staff may also refuse its posts.
+    suspended_at = models.DateTimeField(null=True, blank=True)
+    suspension_reason = models.TextField(blank=True)
+    refuses_posts = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [one_of("plan", Plan)]
+
+    def __str__(self) -> str:
+        return self.name or self.slug
+
+
+class Form(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="forms", db_index=False)
+    name = models.CharField(max_length=64)
+    # The form's table in the live lobsite.toml. Only a deploy writes it.
+    config = OrderedJSONField(default=dict, editable=False)
+    # A form that a deploy leaves out is closed, and keeps its submissions.
+    closed_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "name"], name="form_name_is_unique_in_site")]
+
+    def __str__(self) -> str:
+        return f"{self.site.slug}/{self.name}"
+
+    @cached_property
+    def options(self) -> FormOptions:
+        return FormOptions.from_table(self.config)
+
+    @property
+    def post_url(self) -> str:
+        return f"{settings.BASE_URL}/f/{self.site.slug}/{self.name}"

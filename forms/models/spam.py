@@ -1,0 +1,1 @@
+"""What a site's owner has taught the spam filter."""

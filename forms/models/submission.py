@@ -1,0 +1,41 @@
+from django.db import models
+from django.utils import timezone
+
+from forms.ids import new_id
+from forms.models.fields import OrderedJSONField, one_of
+from forms.models.site import Form
+
+
+def new_submission_id() -> str:
+    return new_id("sub")
+
+
+class SubmissionStatus(models.TextChoices):
+    ACCEPTED = "accepted"
+    SPAM = "spam"
+
+
+class Submission(models.Model):
+    public_id = models.CharField(max_length=40, default=new_submission_id, editable=False)
+    form = models.ForeignKey(Form, models.CASCADE, related_name="submissions", db_index=False)
+    data = OrderedJSONField(editable=False)
+    status = models.CharField(max_length=16, choices=SubmissionStatus, default=SubmissionStatus.ACCEPTED)
+    # Sentences for the owner: why it is spam, or why it is suspicious.
+    spam_reasons = OrderedJSONField(default=list, editable=False)
+    suspicious = models.BooleanField(default=False)
+    # A keyed hash of the visitor's address.
+    visitor = models.CharField(max_length=32, blank=True, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # When it arrived or, for spam, was released. Empty while it is spam.
+    accepted_at = models.DateTimeField(null=True, blank=True, editable=False)
+    read_at = models.DateTimeField(null=True, blank=True, editable=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["public_id"], name="submission_public_id_is_unique"),
+            one_of("status", SubmissionStatus),
+        ]
+        indexes = [models.Index(fields=["form", "status", "created_at", "id"], name="submission_inbox")]
+
+    def __str__(self) -> str:
+        return self.public_id

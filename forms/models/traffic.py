@@ -1,0 +1,1 @@
+"""What intake remembers about recent posts."""

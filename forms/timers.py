@@ -1,0 +1,61 @@
+"""Runs a django-q2 task as soon as the current transaction commits, or at a set time.
+
+A timer is a row in django-q2's own queue table, under a key that its pusher doesn't read. The broker turns
+due timers into ordinary tasks, one for all that are alike, so a burst of posts can't pile up wake-ups.
+django-q2's `Schedule.ONCE` would not do: its scheduler looks only every 30 seconds.
+
+A task may run twice, and a timer may be lost with the queue. So tasks keep their state in rows, and a
+schedule runs each of them now and then regardless.
+"""
+
+import json
+from datetime import datetime
+from time import sleep
+from typing import Any
+
+from django.db import Error, connection, transaction
+from django.utils import timezone
+from django_q.brokers.orm import ORM
+from django_q.conf import Conf, logger
+from django_q.models import OrmQ
+from django_q.tasks import async_task
+
+TIMER_KEY = "timers"
+BATCH = 5000
+
+
+def wake(task: str, *args: str | int, at: datetime | None = None) -> None:
+    """Call this inside the transaction that makes the work, so that both commit or neither does."""
+    OrmQ.objects.create(key=TIMER_KEY, payload=json.dumps([task, *args]), lock=at or timezone.now())
+
+
+class TimerBroker(ORM):  # type: ignore[misc]
+    def dequeue(self) -> list[tuple[int, str]] | None:
+        try:
+            return self._dequeue()
+        except Error as error:
+            # Left to django-q2, this would stop the pusher for 10 seconds.
+            logger.warning("The task queue can't be read: %s", type(error).__name__)
+            connection.close()
+            sleep(1)
+            return None
+
+    def _dequeue(self) -> Any:
+        if not self._has_due(self.list_key):
+            # Waiting here, even when timers are due, is what lets a burst of them merge.
+            sleep(Conf.POLL)
+            if not self._has_due(TIMER_KEY):
+                return None
+            self._start_due_timers()
+        return super().dequeue()
+
+    def _has_due(self, key: str) -> bool:
+        return bool(OrmQ.objects.filter(key=key, lock__lte=timezone.now()).exists())
+
+    @transaction.atomic
+    def _start_due_timers(self) -> None:
+        timers = OrmQ.objects.select_for_update(skip_locked=True).filter(key=TIMER_KEY, lock__lte=timezone.now())
+        due = dict(timers.values_list("pk", "payload")[:BATCH])
+        OrmQ.objects.filter(pk__in=due).delete()
+        for call in dict.fromkeys(due.values()):
+            async_task(*json.loads(call), broker=self)

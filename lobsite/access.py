@@ -1,0 +1,92 @@
+"""Who may do what. Every owned object is fetched through here.
+
+Someone else's object is a 404. One's own, without the right that the action needs, is a 403.
+"""
+
+from dataclasses import dataclass
+from enum import Enum
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+
+from forms.models import Form, Site, Submission
+from lobsite.models import Member, Role, Scope, Token, User
+from webhooks.models import Delivery
+
+
+class Right(Enum):
+    SEE = "see this site"
+    READ = "read this site's submissions"
+    DEPLOY = "deploy this site or see its webhook addresses"
+    EDIT = "change this site's submissions and webhooks"
+    OWN = "do what only this site's owner may"
+
+
+_ROLE_RIGHTS: dict[str | None, set[Right]] = {
+    Role.EDITOR: {Right.SEE, Right.READ, Right.DEPLOY, Right.EDIT},
+    Role.VIEWER: {Right.SEE, Right.READ},
+    None: set(),
+}
+_SCOPE_RIGHTS: dict[str, set[Right]] = {
+    Scope.FULL: set(Right),
+    Scope.DEPLOY: {Right.SEE, Right.DEPLOY},
+    Scope.READ: {Right.SEE, Right.READ},
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    user: User
+    token: Token | None = None
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    """For a signed-in request, or an API request with a token."""
+    if not isinstance(request.user, User):
+        raise PermissionDenied
+    return Actor(request.user, getattr(request, "auth", None))
+
+
+def sites(actor: Actor) -> QuerySet[Site]:
+    joined = Member.objects.filter(user=actor.user).values("site")
+    visible = Site.objects.filter(Q(owner=actor.user) | Q(pk__in=joined))
+    return visible.filter(pk=actor.token.site_id) if actor.token and actor.token.site_id else visible
+
+
+def rights(actor: Actor, site: Site) -> set[Right]:
+    if site.owner_id == actor.user.pk:
+        held = set(Right)
+    else:
+        held = _ROLE_RIGHTS[site.members.filter(user=actor.user).values_list("role", flat=True).first()]
+    return held & _SCOPE_RIGHTS[actor.token.scope if actor.token else Scope.FULL]
+
+
+def require(actor: Actor, site: Site, right: Right) -> None:
+    if right not in rights(actor, site):
+        raise PermissionDenied(f"{'This token' if actor.token else 'You'} may not {right.value}.")
+
+
+def get_site(actor: Actor, slug: str, right: Right) -> Site:
+    site = get_object_or_404(sites(actor), slug=slug)
+    require(actor, site, right)
+    return site
+
+
+def get_form(actor: Actor, slug: str, name: str, right: Right) -> Form:
+    return get_object_or_404(get_site(actor, slug, right).forms, name=name)
+
+
+def get_submission(actor: Actor, public_id: str, right: Right) -> Submission:
+    visible = Submission.objects.select_related("form__site").filter(form__site__in=sites(actor))
+    submission = get_object_or_404(visible, public_id=public_id)
+    require(actor, submission.form.site, right)
+    return submission
+
+
+def get_delivery(actor: Actor, public_id: str, right: Right) -> Delivery:
+    visible = Delivery.objects.filter(endpoint__form__site__in=sites(actor))
+    delivery = get_object_or_404(visible.select_related("endpoint__form__site", "submission"), public_id=public_id)
+    require(actor, delivery.endpoint.form.site, right)
+    return delivery

@@ -1,0 +1,1 @@
+"""The history of each site's lobsite.toml."""

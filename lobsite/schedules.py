@@ -1,0 +1,30 @@
+"""What django-q2 runs on its own. The cluster installs these as it starts."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django_q.models import Schedule
+
+from forms.timers import wake
+
+MINUTE = timedelta(minutes=1)
+HOUR = timedelta(hours=1)
+
+# Each task must be safe to repeat, and must end within the cluster's timeout.
+PERIODIC_TASKS = {
+    "webhooks.sending.shift.send_due": MINUTE,
+}
+
+
+@transaction.atomic
+def install_schedules() -> None:
+    Schedule.objects.exclude(name__in=PERIODIC_TASKS).delete()
+    installed = set(Schedule.objects.values_list("name", flat=True))
+    for task, interval in PERIODIC_TASKS.items():
+        fields = {"func": task, "schedule_type": Schedule.MINUTES, "minutes": interval // MINUTE}
+        if task in installed:
+            Schedule.objects.filter(name=task).update(**fields)
+        else:
+            Schedule.objects.create(name=task, **fields)
+        # The scheduler first looks after 30 seconds, and work may be waiting from before a crash.
+        wake(task)

@@ -1,0 +1,2 @@
+class CannotStart(Exception):
+    """Its text is one line that tells the operator what to change."""

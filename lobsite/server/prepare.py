@@ -1,0 +1,34 @@
+"""What every server process does to the database before it starts."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+# Any number will do that no other program on the database uses.
+ADVISORY_LOCK = 0x10B517E
+
+
+def prepare_database() -> None:
+    with _alone():
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Processes that start together, on any machine, take turns."""
+    with (settings.DATA_DIR / "migrations.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            if connection.vendor == "postgresql":
+                with connection.cursor() as cursor:
+                    cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+            yield
+        finally:
+            connection.close()

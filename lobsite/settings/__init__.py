@@ -1,0 +1,12 @@
+"""Django's settings, a module a topic. Operators set them through LOBSITE_* variables."""
+
+from lobsite.settings.accounts import *
+from lobsite.settings.api import *
+from lobsite.settings.core import *
+from lobsite.settings.database import *
+from lobsite.settings.intake import *
+from lobsite.settings.languages import *
+from lobsite.settings.mail import *
+from lobsite.settings.operations import *
+from lobsite.settings.pages import *
+from lobsite.settings.webhooks import *

@@ -1,0 +1,14 @@
+"""Signing in and signing up."""
+
+from lobsite.settings import environment
+
+SIGNUP = environment.choice("LOBSITE_SIGNUP", "invite", "open")
+
+AUTH_USER_MODEL = "lobsite.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "/sites/"
+
+ACCOUNT_LOGIN_METHODS = {"email"}
+ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
+ACCOUNT_USER_MODEL_USERNAME_FIELD = None

@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("lobsite.intake.urls")),
+    path("", include("lobsite.accounts.urls")),
+    path("", include("lobsite.dashboard.urls")),
+    path("", include("lobsite.mail.urls")),
+    path("", include("lobsite.operations.urls")),
+    path("", include("lobsite.public.urls")),
+    path("api/v1/", include("lobsite.api.urls")),
+    path("admin/", admin.site.urls),
+]

@@ -1,0 +1,33 @@
+import hypothesis
+import pytest
+
+from tests.support import loopback
+from tests.support.browser import browser, open_page, page
+from tests.support.live import django_db_setup, follow, live, new_server, postgres, shared_server, start_server
+from tests.support.receiver import Receiver
+
+__all__ = [
+    "browser",
+    "django_db_setup",
+    "follow",
+    "live",
+    "new_server",
+    "open_page",
+    "page",
+    "postgres",
+    "shared_server",
+    "start_server",
+]
+
+loopback.confine()
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as receiver:
+        yield receiver

@@ -1,0 +1,32 @@
+"""Starting and cancelling deliveries. Call these inside the transaction that gives the reason."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from forms.models import Submission
+from forms.timers import wake
+from webhooks.models import Delivery, DeliveryStatus, Endpoint
+from webhooks.stops import why_stopped
+
+SENDER_TASK = "webhooks.sending.shift.send_due"
+
+
+def queue_delivery(submission: Submission) -> Delivery | None:
+    """Returns None when the form has no webhook that may be sent to."""
+    endpoint = _live_endpoint(submission)
+    if endpoint is None:
+        return None
+    wake(SENDER_TASK)
+    return Delivery.objects.create(endpoint=endpoint, submission=submission, next_attempt_at=timezone.now())
+
+
+def cancel_pending(deliveries: QuerySet[Delivery], reason: str) -> int:
+    """An attempt already in flight can't be called back; its result is still recorded."""
+    pending = deliveries.filter(status=DeliveryStatus.PENDING)
+    return pending.update(status=DeliveryStatus.CANCELLED, cancel_reason=reason, next_attempt_at=None)
+
+
+def _live_endpoint(submission: Submission) -> Endpoint | None:
+    form = submission.form
+    endpoint: Endpoint | None = getattr(form, "endpoint", None) if form.options.webhook else None
+    return None if endpoint is None or why_stopped(endpoint) else endpoint

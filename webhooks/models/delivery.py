@@ -1,0 +1,112 @@
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from forms.ids import new_id
+from forms.models import Submission
+from forms.models.fields import OrderedJSONField, one_of
+from webhooks.models.endpoint import Endpoint
+
+MAX_ATTEMPTS = 6
+MAX_RESENDS = 5
+
+
+def new_delivery_id() -> str:
+    return new_id("dlv")
+
+
+class DeliveryStatus(models.TextChoices):
+    PENDING = "pending"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Delivery(models.Model):
+    """One submission on its way to one endpoint. This row is all the state there is; tasks only read it."""
+
+    public_id = models.CharField(max_length=40, default=new_delivery_id, editable=False)
+    endpoint = models.ForeignKey(Endpoint, models.CASCADE, related_name="deliveries", db_index=False)
+    # A test event has no submission, and carries its sample instead.
+    submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="deliveries", db_index=False)
+    sample = OrderedJSONField(null=True, editable=False)
+
+    status = models.CharField(max_length=16, choices=DeliveryStatus, default=DeliveryStatus.PENDING)
+    cancel_reason = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    next_attempt_at = models.DateTimeField(null=True)
+    # While an attempt is in flight: when its sender is taken for dead.
+    leased_until = models.DateTimeField(null=True)
+    delivered_at = models.DateTimeField(null=True)
+    failed_at = models.DateTimeField(null=True)
+
+    # Attempts are counted when they are claimed, so no crash can add one.
+    attempt_count = models.PositiveSmallIntegerField(default=0)
+    automatic_count = models.PositiveSmallIntegerField(default=0)
+    # Once it has been resent by hand, no attempt is automatic.
+    resend_count = models.PositiveSmallIntegerField(default=0)
+    resent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        constraints = [
+            models.UniqueConstraint(fields=["public_id"], name="delivery_public_id_is_unique"),
+            models.UniqueConstraint(fields=["submission", "endpoint"], name="delivery_is_made_once"),
+            one_of("status", DeliveryStatus),
+            models.CheckConstraint(
+                condition=Q(automatic_count__lte=MAX_ATTEMPTS, resend_count__lte=MAX_RESENDS),
+                name="delivery_attempts_are_capped",
+            ),
+            models.CheckConstraint(
+                condition=Q(submission__isnull=False, sample__isnull=True)
+                | Q(submission__isnull=True, sample__isnull=False),
+                name="delivery_has_submission_or_sample",
+            ),
+            models.CheckConstraint(
+                condition=Q(status="pending") & (Q(next_attempt_at__isnull=False) | Q(leased_until__isnull=False))
+                | ~Q(status="pending") & Q(next_attempt_at__isnull=True),
+                name="delivery_is_pending_while_it_has_a_future",
+            ),
+        ]
+        indexes = [
+            models.Index(fields=["endpoint", "created_at", "id"], name="delivery_history"),
+            models.Index(fields=["endpoint", "status", "created_at", "id"], name="delivery_by_status"),
+            models.Index(
+                fields=["next_attempt_at", "endpoint"], condition=Q(next_attempt_at__isnull=False), name="delivery_due"
+            ),
+            models.Index(fields=["leased_until"], condition=Q(leased_until__isnull=False), name="delivery_leased"),
+        ]
+
+    def __str__(self) -> str:
+        return self.public_id
+
+    @property
+    def is_test(self) -> bool:
+        return self.submission_id is None
+
+
+class Attempt(models.Model):
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="attempts", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    manual = models.BooleanField(default=False)
+    host = models.CharField(max_length=255)
+    started_at = models.DateTimeField()
+    request_headers = OrderedJSONField(default=dict, editable=False)
+
+    # Empty while it is in flight, and for good if a crash interrupted it.
+    duration_ms = models.PositiveIntegerField(null=True)
+    status_code = models.PositiveSmallIntegerField(null=True)
+    # Why it failed, in words for the owner. Empty when it succeeded.
+    error = models.CharField(max_length=200, blank=True)
+    reply = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["delivery_id", "number"]
+        constraints = [models.UniqueConstraint(fields=["delivery", "number"], name="attempt_number_is_unique")]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.number}"
+
+    @property
+    def in_flight(self) -> bool:
+        return self.duration_ms is None and not self.error
