@@ -11,7 +11,6 @@ schedule runs each of them now and then regardless.
 import json
 from datetime import datetime
 from time import sleep
-from typing import Any
 
 from django.db import Error, connection, transaction
 from django.utils import timezone
@@ -40,14 +39,14 @@ class TimerBroker(ORM):  # type: ignore[misc]
             sleep(1)
             return None
 
-    def _dequeue(self) -> Any:
+    def _dequeue(self) -> list[tuple[int, str]] | None:
         if not self._has_due(self.list_key):
             # Waiting here, even when timers are due, is what lets a burst of them merge.
             sleep(Conf.POLL)
             if not self._has_due(TIMER_KEY):
                 return None
             self._start_due_timers()
-        return super().dequeue()
+        return super().dequeue()  # type: ignore[no-any-return]
 
     def _has_due(self, key: str) -> bool:
         return bool(OrmQ.objects.filter(key=key, lock__lte=timezone.now()).exists())
