@@ -2,7 +2,7 @@ from typing import Any, ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.auth.models import PermissionsMixin
-from django.db import models
+from django.db import models, transaction
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -11,11 +11,17 @@ class UserManager(BaseUserManager["User"]):
     def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
         user = self.model(email=email.strip().lower(), **fields)
         user.set_password(password)
-        user.save()
-        return user
+        return self.add_with_address(user, verified=True)
 
     def create_superuser(self, email: str, password: str | None = None) -> "User":
         return self.create_user(email, password, is_staff=True, is_superuser=True)
+
+    @transaction.atomic
+    def add_with_address(self, user: "User", *, verified: bool) -> "User":
+        """allauth keeps addresses in a table of its own, and lets nobody in without a verified one."""
+        user.save()
+        user.emailaddress_set.create(email=user.email, primary=True, verified=verified)
+        return user
 
 
 class User(AbstractBaseUser, PermissionsMixin):
@@ -32,3 +38,12 @@ class User(AbstractBaseUser, PermissionsMixin):
 
     class Meta:
         constraints = [models.UniqueConstraint(Lower("email"), name="user_email_is_unique_in_any_case")]
+
+
+class SetupKey(models.Model):
+    """The one row behind the link that makes the first account. Whoever deletes it has used the link."""
+
+    seed = models.CharField(max_length=64)
+
+    def __str__(self) -> str:
+        return "The set-up link"

@@ -10,8 +10,10 @@ from collections.abc import Callable
 from functools import partial
 
 from django.conf import settings
+from django.db import connection
 from django.urls import get_resolver
 
+from lobsite.accounts.setup import setup_link
 from lobsite.schedules import PERIODIC_TASKS
 from lobsite.server.binding import Bind
 from lobsite.server.cluster import run_cluster
@@ -88,7 +90,12 @@ def run(bind: Bind | None, *, tasks: bool) -> None:
 def _greeting(bind: Bind | None) -> str:
     if bind is None:
         return "Lobsite's worker is running."
-    return f"Lobsite is running at {settings.BASE_URL}"
+    lines = [f"Lobsite is running at {settings.BASE_URL}"]
+    if link := setup_link():
+        lines.append(f"Create the first account with this one-time link: {link}")
+    # Children must not inherit an open connection.
+    connection.close()
+    return "\n".join(lines)
 
 
 def _load_before_forking() -> None:

@@ -12,3 +12,12 @@ LOGIN_REDIRECT_URL = "/sites/"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
+ACCOUNT_SIGNUP_ENABLED = SIGNUP == "open"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+
+MFA_ADAPTER = "lobsite.accounts.adapters.MFAAdapter"
