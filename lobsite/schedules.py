@@ -12,6 +12,9 @@ HOUR = timedelta(hours=1)
 
 # Each task must be safe to repeat, and must end within the cluster's timeout.
 PERIODIC_TASKS = {
+    "forms.limits.forget_expired": MINUTE,
+    "forms.refusals.forget_old": HOUR,
+    "forms.uploads.sweep": MINUTE,
     "webhooks.sending.shift.send_due": MINUTE,
 }
 

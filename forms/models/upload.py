@@ -1,6 +1,9 @@
+from typing import Any
+
 from django.db import models
 
 from forms.ids import new_id
+from forms.models.site import Site
 from forms.models.submission import Submission
 
 
@@ -11,6 +14,8 @@ def new_upload_id() -> str:
 class Upload(models.Model):
     public_id = models.CharField(max_length=40, default=new_upload_id, editable=False)
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="uploads")
+    # The submission's site again, so that its quota is summed from one index and not through every submission.
+    site = models.ForeignKey(Site, models.CASCADE, related_name="uploads", db_index=False, editable=False)
     field = models.TextField()
     # What the visitor called it. It is only ever shown; the stored file is named by us.
     name = models.TextField()
@@ -21,6 +26,24 @@ class Upload(models.Model):
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["public_id"], name="upload_public_id_is_unique")]
+        indexes = [models.Index(fields=["site", "size"], name="upload_quota")]
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, *args: Any, **options: Any) -> None:
+        self.site_id = self.submission.form.site_id
+        super().save(*args, **options)
+
+
+class LooseFile(models.Model):
+    """A stored file that no upload owns: its post has yet to commit, or its submission was deleted.
+
+    Storage has no transactions. This row is what gets the file removed, whenever the process dies.
+    """
+
+    path = models.CharField(max_length=200)
+    remove_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.path

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from lobsite.intake import downloads
+
+urlpatterns = [
+    path("uploads/<slug:upload>/", downloads.for_member, name="upload"),
+    path("uploads/<slug:upload>/<str:signature>/", downloads.by_signed_link, name="upload_signed"),
+]

@@ -1,6 +1,51 @@
 """Visitors' posts and their uploads."""
 
+from importlib.util import find_spec
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from django.core.exceptions import ImproperlyConfigured
+
 from lobsite.settings import environment
+
+_MIB = 1024 * 1024
+_S3_OPTIONS = {"endpoint": "endpoint_url", "region": "region_name"}
 
 TRUSTED_PROXIES = environment.networks("LOBSITE_TRUSTED_PROXIES", "127.0.0.0/8,::1")
 RATE_LIMIT = environment.count("LOBSITE_RATE_LIMIT", 30)
+UPLOAD_QUOTA_BYTES = environment.count("LOBSITE_UPLOAD_QUOTA_MIB", 1024) * _MIB
+
+MEDIA_ROOT = environment.DATA_DIR / "uploads"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+# Files wait here, unnamed, while their post is read. The system's own folder is often held in memory.
+FILE_UPLOAD_TEMP_DIR = environment.DATA_DIR
+
+
+def _storage(url: str) -> dict[str, Any]:
+    if not url:
+        return {"BACKEND": "forms.storage.DurableStorage"}
+    parts = urlsplit(url)
+    query = dict(parse_qsl(parts.query, strict_parsing=True))
+    if parts.scheme != "s3" or not parts.hostname or parts.port or query.keys() - _S3_OPTIONS.keys():
+        raise ValueError(url)
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("LOBSITE_STORAGE_URL needs the s3 extra: pip install 'lobsite[s3]'.")
+    options = {
+        "bucket_name": parts.hostname,
+        "location": unquote(parts.path).strip("/"),
+        # Without a limit, a download is held whole in memory.
+        "max_memory_size": _MIB,
+        **{_S3_OPTIONS[name]: value for name, value in query.items()},
+    }
+    if parts.username:
+        options |= {"access_key": unquote(parts.username), "secret_key": unquote(parts.password or "")}
+    return {"BACKEND": "forms.s3.ImpatientS3Storage", "OPTIONS": options}
+
+
+STORAGES = {
+    "default": environment.read(
+        "LOBSITE_STORAGE_URL", "", _storage, "like s3://key:secret@bucket/folder?region=…&endpoint=https://…"
+    ),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}

@@ -6,9 +6,10 @@ from functools import cache
 from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
+from django.core.files.base import ContentFile
 from django.utils import timezone
 
-from forms.models import Form, Site, Submission
+from forms.models import Form, Site, Submission, Upload
 from lobsite.models import Member, User
 from webhooks.endpoints import point_webhook
 
@@ -46,6 +47,13 @@ def make_submission(form=None, data=None, status="accepted", **fields):
     fields.setdefault("accepted_at", created_at if status == "accepted" else None)
     data = {"email": "visitor@example.com", "message": "Hi!"} if data is None else data
     return Submission.objects.create(form=form or make_form(), data=data, status=status, **fields)
+
+
+def make_upload(submission=None, name="cv.pdf", content=b"%PDF", field="cv", content_type="application/pdf"):
+    upload = Upload(field=field, name=name, size=len(content), content_type=content_type)
+    upload.submission = submission or make_submission()
+    upload.file.save(f"{upload.submission.form.site.slug}/{upload.public_id}", ContentFile(content))
+    return upload
 
 
 @cache

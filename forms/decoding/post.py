@@ -1,0 +1,92 @@
+"""What a post holds, and how much it may hold."""
+
+import contextlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple, Self
+
+from django.utils.translation import gettext_lazy as _
+
+from forms.problems import Code, Problem
+
+MIB = 1024 * 1024
+MAX_TEXT_BYTES = 1 * MIB
+MAX_FIELDS = 1000
+MAX_DEPTH = 20
+MAX_FILES = 10
+MAX_REQUEST_BYTES = 25 * MIB
+
+TOO_MUCH_TEXT = Problem(
+    Code.TOO_LARGE, _("The text is too long. The limit is %(limit)s MiB."), {"limit": MAX_TEXT_BYTES // MIB}
+)
+TOO_MANY_FIELDS = Problem(
+    Code.TOO_LARGE, _("There are too many fields. The limit is %(limit)s."), {"limit": MAX_FIELDS}
+)
+FILES_TOO_BIG = Problem(
+    Code.FILES_TOO_BIG,
+    _("The files are too big. The limit is %(limit)s MiB in all."),
+    {"limit": MAX_REQUEST_BYTES // MIB},
+)
+CUT_SHORT = Problem(Code.MALFORMED, _("Only a part of the message arrived. Send it again."))
+
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+class RawField(NamedTuple):
+    """Still bytes, because the field that names the charset may come last."""
+
+    name: bytes
+    value: bytes
+    # A multipart part may name its own.
+    charset: str = ""
+
+
+@dataclass
+class PostedFile:
+    field: str
+    name: str
+    content_type: str
+    content: IO[bytes]
+    size: int = 0
+    digest: str = ""
+
+
+@dataclass
+class Post:
+    """Filled as the body is read, so that a refusal can still show the text that came before it."""
+
+    fields: dict[str, Any] = field(default_factory=dict)
+    files: list[PostedFile] = field(default_factory=list)
+    # Whether `fields` is all of the text, faithfully decoded.
+    is_whole: bool = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for file in self.files:
+            # Closing flushes, which fails again on a full disk.
+            with contextlib.suppress(OSError):
+                file.content.close()
+
+
+def storable(text: str) -> str:
+    """PostgreSQL refuses NUL, and UTF-8 has no bytes for a lone surrogate."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def field_name(name: str) -> str:
+    return name.removesuffix("[]") or name
+
+
+def gather(pairs: Iterable[tuple[str, Any]], *, brackets: bool = True) -> dict[str, Any]:
+    """A repeated name becomes a list, and so does a name that ends in `[]`."""
+    values: dict[str, list[Any]] = {}
+    lists = set()
+    for posted_name, value in pairs:
+        name = field_name(posted_name) if brackets else posted_name
+        if name != posted_name:
+            lists.add(name)
+        values.setdefault(name, []).extend(value if name != posted_name and isinstance(value, list) else [value])
+    return {name: found if name in lists or len(found) > 1 else found[0] for name, found in values.items()}

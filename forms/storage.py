@@ -1,0 +1,22 @@
+import os
+from pathlib import Path
+from typing import Any
+
+from django.core.files.base import File
+from django.core.files.storage import FileSystemStorage
+
+
+class DurableStorage(FileSystemStorage):
+    """Django's, but a saved file is on the disk, as the database row that will point to it is."""
+
+    def _save(self, name: str, content: File[Any]) -> str:
+        name = super()._save(name, content)  # type: ignore[misc]
+        root = Path(self.location)
+        # The file, then every folder that may have gained an entry for it.
+        for path in (root / name, *(root / folder for folder in Path(name).parents), root.parent):
+            descriptor = os.open(path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        return name

@@ -1,0 +1,88 @@
+"""Who is asking: the peer or, behind a trusted proxy, the address that the proxy saw."""
+
+import hashlib
+import ipaddress
+import logging
+from collections.abc import Callable
+from functools import lru_cache
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+MOST_PEERS_WARNED_ABOUT = 10
+# One household or server holds a whole /64.
+IPV6_NETWORK_BYTES = 8
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+logger = logging.getLogger(__name__)
+
+
+class TrustedProxyMiddleware:
+    """Rewrites REMOTE_ADDR and the scheme, and takes the headers away so that nothing reads them again."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+        self.warned_about: set[Address | None] = set()
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        hops = request.META.pop("HTTP_X_FORWARDED_FOR", "")
+        scheme = request.META.pop("HTTP_X_FORWARDED_PROTO", "").partition(",")[0].strip().lower()
+        if hops or scheme:
+            peer = _address(request.META.get("REMOTE_ADDR", ""))
+            if peer and _is_trusted(peer):
+                request.META["REMOTE_ADDR"] = str(_client(peer, hops))
+                if scheme in ("http", "https"):
+                    request.META["wsgi.url_scheme"] = scheme
+            elif hops:
+                self._warn(peer)
+        return self.get_response(request)
+
+    def _warn(self, peer: Address | None) -> None:
+        if peer not in self.warned_about and len(self.warned_about) < MOST_PEERS_WARNED_ABOUT:
+            self.warned_about.add(peer)
+            logger.warning(
+                "Ignored X-Forwarded-For from %s. If that is your proxy, add it to LOBSITE_TRUSTED_PROXIES: "
+                "until then all its visitors share one rate limit.",
+                peer,
+            )
+
+
+def visitor_of(request: HttpRequest) -> str:
+    """A keyed hash of the visitor's address. The address itself is never stored."""
+    address = _address(request.META.get("REMOTE_ADDR", ""))
+    return keyed_hash(address.packed[:IPV6_NETWORK_BYTES] if address else b"", b"visitor")
+
+
+def keyed_hash(message: bytes, purpose: bytes) -> str:
+    key = hashlib.sha256(settings.SECRET_KEY.encode()).digest()
+    return hashlib.blake2b(message, key=key, person=purpose, digest_size=16).hexdigest()
+
+
+def _client(peer: Address, hops: str) -> Address:
+    """Each proxy appends its own peer. Whatever stands before the last untrusted address, the visitor wrote."""
+    client = peer
+    for hop in reversed(hops.split(",")):
+        if not _is_trusted(client) or (address := _address(hop[:100])) is None:
+            break
+        client = address
+    return client
+
+
+def _is_trusted(address: Address) -> bool:
+    return any(address in network for network in settings.TRUSTED_PROXIES)
+
+
+@lru_cache(maxsize=1024)
+def _address(text: str) -> Address | None:
+    """Some proxies add the port: `192.0.2.1:4711`, `[2001:db8::1]:4711`."""
+    text = text.strip()
+    if text.startswith("["):
+        text = text[1:].partition("]")[0]
+    elif text.count(":") == 1:
+        text = text.partition(":")[0]
+    try:
+        address = ipaddress.ip_address(text.partition("%")[0])
+    except ValueError:
+        return None
+    return (address.ipv4_mapped or address) if isinstance(address, ipaddress.IPv6Address) else address
