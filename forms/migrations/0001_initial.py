@@ -18,6 +18,30 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="LooseFile",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("path", models.CharField(max_length=200)),
+                ("remove_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RecentPost",
+            fields=[
+                ("fingerprint", models.TextField(primary_key=True, serialize=False)),
+                ("submission_public_id", models.TextField()),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("key", models.TextField(primary_key=True, serialize=False)),
+                ("used", models.PositiveIntegerField()),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Site",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -108,6 +132,16 @@ class Migration(migrations.Migration):
                 ("content_type", models.CharField(max_length=255)),
                 ("file", models.FileField(max_length=200, upload_to="")),
                 (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        editable=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="uploads",
+                        to="forms.site",
+                    ),
+                ),
+                (
                     "submission",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE, related_name="uploads", to="forms.submission"
@@ -116,6 +150,31 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="RefusalCount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("hour", models.DateTimeField()),
+                ("reason", models.CharField(max_length=32)),
+                ("detail", models.TextField(blank=True)),
+                ("count", models.PositiveBigIntegerField()),
+                ("last_at", models.DateTimeField()),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="refusal_counts",
+                        to="forms.form",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("form", "hour", "reason", "detail"), name="refusal_count_is_unique")
+                ],
             },
         ),
         migrations.AddConstraint(
@@ -141,6 +200,10 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("status__in", ["accepted", "spam"])), name="submission_status_is_known"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="upload",
+            index=models.Index(fields=["site", "size"], name="upload_quota"),
         ),
         migrations.AddConstraint(
             model_name="upload",
