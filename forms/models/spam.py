@@ -1,1 +1,80 @@
-"""What a site's owner has taught the spam filter."""
+"""What a site's owner has taught the spam filter, and the little that it notes about recent posts."""
+
+from django.db import models
+from django.utils import timezone
+
+from forms.models.site import Site
+from forms.models.submission import Submission
+
+
+class Lesson(models.Model):
+    """One "spam" or "not spam" from a site's team. It goes when its submission is erased."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="lessons", db_index=False)
+    # Empty once the spam that it came from has been purged.
+    submission = models.OneToOneField(Submission, models.CASCADE, null=True, related_name="lesson")
+    is_spam = models.BooleanField()
+    # Hashes, never text. Both are empty until a refit has read the submission.
+    features = models.BinaryField(null=True)
+    sketch = models.BinaryField(null=True)
+    taught_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "is_spam", "taught_at"], name="lesson_newest")]
+
+    def __str__(self) -> str:
+        return "spam" if self.is_spam else "not spam"
+
+
+class SpamFilter(models.Model):
+    """A site's fitted model. Only a site whose team has labelled something has one."""
+
+    site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="spam_filter")
+    # Random, and new whenever the lessons change. The model is up to date while the two are equal.
+    wanted_version = models.CharField(max_length=16)
+    fitted_version = models.CharField(max_length=16, blank=True)
+    fitted_at = models.DateTimeField(null=True)
+    # A task's lease, so that a run of labels keeps one worker busy and not all of them.
+    fitting_until = models.DateTimeField(null=True)
+    weights = models.BinaryField(default=b"")
+    copies = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return self.fitted_version
+
+
+class SpamDigest(models.Model):
+    """Whether a site's owner gets the daily digest, and how far the last one reached."""
+
+    site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="spam_digest")
+    is_on = models.BooleanField(default=True)
+    covered_until = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return "on" if self.is_on else "off"
+
+
+class Sighting(models.Model):
+    """A keyed hash of a long text that was posted in the last day."""
+
+    submission = models.OneToOneField(Submission, models.CASCADE, primary_key=True, related_name="+")
+    # The site is part of what is hashed, so one site's posts never count against another's.
+    fingerprint = models.CharField(max_length=32)
+    visitor = models.CharField(max_length=32)
+    seen_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["fingerprint", "visitor", "seen_at"], name="sighting_senders")]
+
+    def __str__(self) -> str:
+        return self.fingerprint
+
+
+class SpentChallenge(models.Model):
+    """A proof of work that has been used. It is kept until it would have expired anyway."""
+
+    nonce = models.CharField(max_length=32, primary_key=True)
+    expires_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.nonce
