@@ -4,6 +4,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("lobsite.intake.urls")),
     path("", include("lobsite.accounts.urls")),
+    path("", include("lobsite.challenge.urls")),
     path("", include("lobsite.dashboard.urls")),
     path("", include("lobsite.mail.urls")),
     path("", include("lobsite.operations.urls")),

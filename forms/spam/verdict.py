@@ -77,7 +77,11 @@ def _origin_reasons(form: Form, origin: str | None) -> list[str]:
         return []
     if origin is None:
         return ["The form lists its origins, and this post named none: it had no Origin or Referer header."]
-    return [] if is_listed(origin, origins) else [f"It was posted from {quote(origin)}, which is not in the form's origins."]
+    return (
+        []
+        if is_listed(origin, origins)
+        else [f"It was posted from {quote(origin)}, which is not in the form's origins."]
+    )
 
 
 def _judge_content(form: Form, data: Mapping[str, Any], visitor: str) -> Verdict:

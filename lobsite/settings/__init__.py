@@ -9,4 +9,5 @@ from lobsite.settings.languages import *
 from lobsite.settings.mail import *
 from lobsite.settings.operations import *
 from lobsite.settings.pages import *
+from lobsite.settings.spam import *
 from lobsite.settings.webhooks import *
