@@ -18,6 +18,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Form",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=64)),
+                ("config", forms.models.fields.OrderedJSONField(default=dict, editable=False)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name="LooseFile",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -31,59 +41,6 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.TextField(primary_key=True, serialize=False)),
                 ("submission_public_id", models.TextField()),
                 ("expires_at", models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Tally",
-            fields=[
-                ("key", models.TextField(primary_key=True, serialize=False)),
-                ("used", models.PositiveIntegerField()),
-                ("expires_at", models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Site",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("slug", models.SlugField(default=forms.slugs.new_slug, editable=False, unique=True)),
-                ("name", models.CharField(blank=True, max_length=100)),
-                (
-                    "plan",
-                    models.CharField(
-                        choices=[("free", "Free"), ("standard", "Standard")], default="free", max_length=16
-                    ),
-                ),
-                ("suspended_at", models.DateTimeField(blank=True, null=True)),
-                ("suspension_reason", models.TextField(blank=True)),
-                ("refuses_posts", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                (
-                    "owner",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="owned_sites",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Form",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=64)),
-                ("config", forms.models.fields.OrderedJSONField(default=dict, editable=False)),
-                ("closed_at", models.DateTimeField(blank=True, null=True)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
-                (
-                    "site",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="forms",
-                        to="forms.site",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -117,6 +74,120 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Site",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("slug", models.SlugField(default=forms.slugs.new_slug, editable=False, unique=True)),
+                ("name", models.CharField(blank=True, max_length=100)),
+                (
+                    "plan",
+                    models.CharField(
+                        choices=[("free", "Free"), ("standard", "Standard")], default="free", max_length=16
+                    ),
+                ),
+                ("suspended_at", models.DateTimeField(blank=True, null=True)),
+                ("suspension_reason", models.TextField(blank=True)),
+                ("refuses_posts", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="owned_sites",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpentChallenge",
+            fields=[
+                ("nonce", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Tally",
+            fields=[
+                ("key", models.TextField(primary_key=True, serialize=False)),
+                ("used", models.PositiveIntegerField()),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpamDigest",
+            fields=[
+                (
+                    "site",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="spam_digest",
+                        serialize=False,
+                        to="forms.site",
+                    ),
+                ),
+                ("is_on", models.BooleanField(default=True)),
+                ("covered_until", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="SpamFilter",
+            fields=[
+                (
+                    "site",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="spam_filter",
+                        serialize=False,
+                        to="forms.site",
+                    ),
+                ),
+                ("wanted_version", models.CharField(max_length=16)),
+                ("fitted_version", models.CharField(blank=True, max_length=16)),
+                ("fitted_at", models.DateTimeField(null=True)),
+                ("fitting_until", models.DateTimeField(null=True)),
+                ("weights", models.BinaryField(default=b"")),
+                ("copies", models.BinaryField(default=b"")),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Lesson",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_spam", models.BooleanField()),
+                ("features", models.BinaryField(null=True)),
+                ("sketch", models.BinaryField(null=True)),
+                ("taught_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "submission",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lesson",
+                        to="forms.submission",
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="lessons",
+                        to="forms.site",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="form",
+            name="site",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="forms", to="forms.site"
+            ),
         ),
         migrations.CreateModel(
             name="Upload",
@@ -177,15 +248,26 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.AddConstraint(
-            model_name="site",
-            constraint=models.CheckConstraint(
-                condition=models.Q(("plan__in", ["free", "standard"])), name="site_plan_is_known"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="form",
-            constraint=models.UniqueConstraint(fields=("site", "name"), name="form_name_is_unique_in_site"),
+        migrations.CreateModel(
+            name="Sighting",
+            fields=[
+                (
+                    "submission",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="forms.submission",
+                    ),
+                ),
+                ("fingerprint", models.CharField(max_length=32)),
+                ("visitor", models.CharField(max_length=32)),
+                ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "indexes": [models.Index(fields=["fingerprint", "visitor", "seen_at"], name="sighting_senders")],
+            },
         ),
         migrations.AddIndex(
             model_name="submission",
@@ -200,6 +282,20 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("status__in", ["accepted", "spam"])), name="submission_status_is_known"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="site",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("plan__in", ["free", "standard"])), name="site_plan_is_known"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="lesson",
+            index=models.Index(fields=["site", "is_spam", "taught_at"], name="lesson_newest"),
+        ),
+        migrations.AddConstraint(
+            model_name="form",
+            constraint=models.UniqueConstraint(fields=("site", "name"), name="form_name_is_unique_in_site"),
         ),
         migrations.AddIndex(
             model_name="upload",
