@@ -16,6 +16,7 @@ PERIODIC_TASKS = {
     "forms.refusals.forget_old": HOUR,
     "forms.uploads.sweep": MINUTE,
     "webhooks.sending.shift.send_due": MINUTE,
+    "webhooks.traces.purge_traces": HOUR,
 }
 
 

@@ -1,5 +1,5 @@
-from webhooks.models import abuse
+from webhooks.models.abuse import Report, ReportStatus, Trace
 from webhooks.models.delivery import Attempt, Delivery, DeliveryStatus
 from webhooks.models.endpoint import Block, Endpoint
 
-__all__ = ["Attempt", "Block", "Delivery", "DeliveryStatus", "Endpoint", "abuse"]
+__all__ = ["Attempt", "Block", "Delivery", "DeliveryStatus", "Endpoint", "Report", "ReportStatus", "Trace"]

@@ -1,1 +1,70 @@
-"""Reports of unwanted webhooks."""
+"""Reports of unwanted webhooks, and what leads from one to the site that sent it."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from forms.models import Site
+from forms.models.fields import one_of
+
+
+class Source(models.Model):
+    """The form that a webhook came from. The slug and the name outlive the site."""
+
+    site = models.ForeignKey(Site, models.SET_NULL, null=True, related_name="+")
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    site_slug = models.CharField(max_length=50, blank=True)
+    form_name = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class Trace(Source):
+    """What is kept of a deleted delivery, for each host that it called. It holds nothing of the visitor's."""
+
+    delivery_id = models.CharField(max_length=40)
+    host = models.CharField(max_length=255)
+    attempt_count = models.PositiveSmallIntegerField()
+    last_attempt_at = models.DateTimeField()
+    deleted_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["delivery_id", "host"], name="trace_is_kept_once")]
+        indexes = [models.Index(fields=["host", "last_attempt_at"], name="trace_by_host")]
+
+    def __str__(self) -> str:
+        return self.delivery_id
+
+
+class ReportStatus(models.TextChoices):
+    OPEN = "open"
+    ACTIONED = "actioned"
+    DISMISSED = "dismissed"
+
+
+class Report(Source):
+    """Its source is filled in as it arrives, so that nothing the owner does afterwards can hide it."""
+
+    # As the reporter gave them. One of the two may be empty.
+    delivery_id = models.CharField("delivery id", max_length=40, blank=True)
+    reported_host = models.CharField(max_length=255, blank=True)
+    email = models.EmailField("reporter")
+    details = models.TextField(blank=True)
+    language = models.CharField(max_length=8, default="en")
+
+    # The host that the delivery really called, or else the reported one.
+    host = models.CharField("destination host", max_length=255, blank=True)
+
+    status = models.CharField(max_length=16, choices=ReportStatus, default=ReportStatus.OPEN)
+    outcome = models.TextField(blank=True)
+    outcome_sent_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField("received", default=timezone.now)
+
+    class Meta:
+        verbose_name = "abuse report"
+        constraints = [one_of("status", ReportStatus)]
+        indexes = [models.Index(fields=["status", "id"], name="report_queue")]
+
+    def __str__(self) -> str:
+        return f"Report {self.pk}"
