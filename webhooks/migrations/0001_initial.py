@@ -1,5 +1,6 @@
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 import forms.models.fields
@@ -11,6 +12,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("forms", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -105,6 +107,77 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name_plural": "deliveries",
             },
+        ),
+        migrations.CreateModel(
+            name="Report",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("site_slug", models.CharField(blank=True, max_length=50)),
+                ("form_name", models.CharField(blank=True, max_length=64)),
+                ("delivery_id", models.CharField(blank=True, max_length=40, verbose_name="delivery id")),
+                ("reported_host", models.CharField(blank=True, max_length=255)),
+                ("email", models.EmailField(max_length=254, verbose_name="reporter")),
+                ("details", models.TextField(blank=True)),
+                ("language", models.CharField(default="en", max_length=8)),
+                ("host", models.CharField(blank=True, max_length=255, verbose_name="destination host")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("actioned", "Actioned"), ("dismissed", "Dismissed")],
+                        default="open",
+                        max_length=16,
+                    ),
+                ),
+                ("outcome", models.TextField(blank=True)),
+                ("outcome_sent_at", models.DateTimeField(null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="received")),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="forms.site"
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "abuse report",
+            },
+        ),
+        migrations.CreateModel(
+            name="Trace",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("site_slug", models.CharField(blank=True, max_length=50)),
+                ("form_name", models.CharField(blank=True, max_length=64)),
+                ("delivery_id", models.CharField(max_length=40)),
+                ("host", models.CharField(max_length=255)),
+                ("attempt_count", models.PositiveSmallIntegerField()),
+                ("last_attempt_at", models.DateTimeField()),
+                ("deleted_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="forms.site"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="Attempt",
@@ -204,5 +277,23 @@ class Migration(migrations.Migration):
                 ),
                 name="delivery_is_pending_while_it_has_a_future",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="report",
+            index=models.Index(fields=["status", "id"], name="report_queue"),
+        ),
+        migrations.AddConstraint(
+            model_name="report",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("status__in", ["open", "actioned", "dismissed"])), name="report_status_is_known"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="trace",
+            index=models.Index(fields=["host", "last_attempt_at"], name="trace_by_host"),
+        ),
+        migrations.AddConstraint(
+            model_name="trace",
+            constraint=models.UniqueConstraint(fields=("delivery_id", "host"), name="trace_is_kept_once"),
         ),
     ]
