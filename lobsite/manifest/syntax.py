@@ -1,0 +1,82 @@
+"""From the bytes of a lobsite.toml to its tables, with the line and the fix when they are not TOML."""
+
+import re
+import tomllib
+from typing import Any
+
+from lobsite.manifest.problems import ManifestErrors, Problem
+
+MAX_BYTES = 256 * 1024
+
+# tomllib takes time and memory with the square of the number of parts in a dotted key.
+_ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){40}""")
+_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
+_MAX_REASON = 120
+
+# Tried in turn on the line from the point where the parser stopped.
+_FIXES_AHEAD = [
+    (r"[“”„‘’«»]", 'it has curly quotes; type straight ones (")'),
+    (r"^[\u00a0\u2000-\u200f\u202f\u2060\u3000\ufeff]", "it has an invisible or special space; retype it"),
+    (r"^(True|False|TRUE|FALSE|yes|no|on|off)\b", "write true or false, in lower case"),
+    (r"^(//|;)", "a comment starts with #"),
+    (r"^:", "write key = value, with an equals sign"),
+]
+# Then on the parser's reason.
+_FIXES_BY_REASON = [
+    (r"Cannot (declare|overwrite|redefine|mutate)|Duplicate", "this key or table is set twice; keep one"),
+    (r"Unescaped '\\'|Invalid hex", "write a backslash twice, or put the text in 'single quotes'"),
+    (r"Illegal character '\\n'|invalid character '\\n'|Unterminated string", "close the text with a straight quote"),
+    (r"Unclosed array", "put commas between the items and end the list with ]"),
+    (r"Unclosed inline table", "put commas between the keys and keep { … } on one line"),
+    (r"Invalid value", 'give a value, with text in "double quotes"'),
+    (r"Expected '\]'", "write a heading like [forms.contact], with no spaces in the name"),
+    (r"Expected '='", 'write key = value; a key with spaces or other signs goes in "double quotes"'),
+    (r"Expected newline", 'put one key on a line, and text in "double quotes"'),
+]
+
+
+def parse(source: bytes) -> dict[str, Any]:
+    if len(source) > MAX_BYTES:
+        raise _refusal(None, f"the file is larger than {MAX_BYTES // 1024} KiB")
+    text = _decode(source)
+    if endless := _ENDLESS_KEY.search(text):
+        raise _refusal(text.count("\n", 0, endless.start()) + 1, "a dotted key has too many parts")
+    try:
+        document = tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise _explain(error, text) from None
+    except RecursionError:
+        raise _refusal(None, "lists or tables are nested too deeply") from None
+    except ValueError:
+        raise _refusal(None, "a number has too many digits") from None
+    if not document:
+        # More likely a failed copy than a wish to close every form.
+        raise _refusal(None, 'the file is empty; it needs at least site = "…" or a table like [forms.contact]')
+    return document
+
+
+def _decode(source: bytes) -> str:
+    if b"\0" in source:
+        raise _refusal(None, "the file has NUL bytes, as UTF-16 does; save it as UTF-8")
+    try:
+        return source.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise _refusal(line, "this is not UTF-8; save the file as UTF-8") from None
+
+
+def _explain(error: tomllib.TOMLDecodeError, text: str) -> ManifestErrors:
+    reason = _POSITION.sub("", str(error))
+    position = _POSITION.search(str(error))
+    lines = text.rstrip("\r\n").split("\n")
+    number = min(int(position[1]), len(lines)) if position and position[1] else len(lines)
+    ahead = lines[number - 1][int(position[2]) - 1 :] if position and position[2] else ""
+    fixes = [fix for pattern, fix in _FIXES_AHEAD if re.search(pattern, ahead)]
+    if re.search(r"\r(?!\n)", text):
+        fixes.append("save the file with LF or CRLF line ends")
+    fixes += [fix for pattern, fix in _FIXES_BY_REASON if re.search(pattern, reason)]
+    return _refusal(number, f"not valid TOML: {fixes[0] if fixes else reason[:_MAX_REASON]}")
+
+
+def _refusal(line: int | None, message: str) -> ManifestErrors:
+    return ManifestErrors([Problem(f"line {line}" if line else "", message)])

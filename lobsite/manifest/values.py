@@ -1,0 +1,108 @@
+"""Rules for the names and addresses in a lobsite.toml. Each returns the text in its one spelling."""
+
+import re
+
+import httpx
+
+from lobsite.manifest.problems import WrongValue
+from lobsite.manifest.shapes import Checking
+from webhooks.addresses import RefusedAddress, check_url, host_of, is_ip_address
+
+NAME = r"[a-z0-9_-]+"
+
+_HOST = re.compile(r"([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_MAIL_DOMAIN = re.compile(r"([a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z][a-z0-9-]{0,61}[a-z0-9]")
+_MAILBOX = re.compile(r"[a-z0-9!#$%&'*+/=^_`{|}~-]+(\.[a-z0-9!#$%&'*+/=^_`{|}~-]+)*")
+_SEVERAL = 'holds several addresses; write them as a list: ["first", "second"]'
+
+
+def site_name(text: str, checking: Checking) -> str:
+    if not re.fullmatch(NAME, text):
+        raise WrongValue('must be the name that the server gave the site, like "quiet-fox-4821"')
+    return text
+
+
+def form_name(text: str, checking: Checking) -> str:
+    if not re.fullmatch(NAME, text):
+        guess = as_form_name(text)
+        raise WrongValue('a form\'s name takes only a-z, 0-9, "-" and "_"' + (f'; try "{guess}"' if guess else ""))
+    return text
+
+
+def as_form_name(text: str) -> str:
+    return "-".join(re.findall(NAME, text.lower()))
+
+
+def field_name(text: str, checking: Checking) -> str:
+    """An input called `topics[]` posts the field `topics`."""
+    name = text.removesuffix("[]")
+    if not name or name != name.rstrip() or name.endswith("[]"):
+        raise WrongValue("must be an input's name")
+    return name
+
+
+def webhook(text: str, checking: Checking) -> str:
+    try:
+        check_url(text, checking.allowed_networks)
+    except RefusedAddress as refusal:
+        is_local = re.match(r"http://(localhost|127\.0\.0\.1)\b", text)
+        hint = "; use `lobsite listen` to try a receiver on your machine" if is_local else ""
+        raise WrongValue(f"{refusal}{hint}") from None
+    return text
+
+
+def mail_address(text: str, checking: Checking) -> str:
+    if text.count("@") > 1 and re.search(r"[,; ]", text):
+        raise WrongValue(_SEVERAL)
+    mailbox, _, domain = text.lower().rpartition("@")
+    try:
+        domain = httpx.URL(scheme="https", host=domain).raw_host.decode()
+    except (httpx.InvalidURL, ValueError):
+        domain = ""
+    address = f"{mailbox}@{domain}"
+    if not (_MAILBOX.fullmatch(mailbox) and _MAIL_DOMAIN.fullmatch(domain)) or len(mailbox) > 64 or len(address) > 254:
+        raise WrongValue('must be an e-mail address alone, like "owner@example.com"')
+    return address
+
+
+def page_address(text: str, checking: Checking) -> str:
+    _web_address(text, 'must be a whole address with no spaces, like "https://example.com/thanks"')
+    return text
+
+
+def origin(text: str, checking: Checking) -> str:
+    """As browsers spell it in the Origin header: lower case, punycode, no default port."""
+    if text == "*":
+        raise WrongValue("to accept posts from everywhere, leave origins out")
+    if text.count("://") > 1 and re.search(r"[,; ]", text):
+        raise WrongValue(_SEVERAL)
+    scheme, _, rest = text.partition("://")
+    wildcard = "*." if rest.startswith("*.") else ""
+    fix = 'must be a scheme and a host, like "https://example.com" or "https://*.example.com"'
+    url = _web_address(f"{scheme.lower()}://{rest.removeprefix(wildcard)}", fix)
+    host = host_of(url)
+    if wildcard and is_ip_address(host):
+        raise WrongValue(fix)
+    tidied = f"{url.scheme}://{wildcard}{f'[{host}]' if ':' in host else host}{f':{url.port}' if url.port else ''}"
+    if url.raw_path != b"/" or url.fragment:
+        raise WrongValue(f'an origin has no path; write "{tidied}"')
+    return tidied
+
+
+def _web_address(text: str, fix: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text)
+        host = host_of(url) if url.host else ""
+    except (httpx.InvalidURL, ValueError):
+        raise WrongValue(fix) from None
+    has_host = _HOST.fullmatch(host) or is_ip_address(host)
+    has_port = url.port is None or 1 <= url.port <= 65535
+    if (
+        url.scheme not in ("http", "https")
+        or not has_host
+        or not has_port
+        or url.userinfo
+        or re.search(r"[\s\\]", text)
+    ):
+        raise WrongValue(fix)
+    return url
