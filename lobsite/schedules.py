@@ -13,8 +13,11 @@ HOUR = timedelta(hours=1)
 # Each task must be safe to repeat, and must end within the cluster's timeout.
 PERIODIC_TASKS = {
     "forms.limits.forget_expired": MINUTE,
+    "forms.mail.sending.send_due": MINUTE,
     "forms.refusals.forget_old": HOUR,
     "forms.uploads.sweep": MINUTE,
+    "lobsite.mail.notices.address_notices": MINUTE,
+    "lobsite.retention.purge_expired": HOUR,
     "webhooks.sending.shift.send_due": MINUTE,
     "webhooks.traces.purge_traces": HOUR,
 }

@@ -1,1 +1,131 @@
 """Mail on its way out, and who agreed to get it."""
+
+import secrets
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from forms.ids import new_id
+from forms.models.fields import one_of
+from forms.models.site import Form, Site
+from forms.models.submission import Submission
+
+
+def new_mail_id() -> str:
+    return new_id("mail")
+
+
+def new_recipient_token() -> str:
+    return secrets.token_hex(20)
+
+
+class Recipient(models.Model):
+    """What an address has said about one form's notices. It outlives `notify`, so no deploy undoes a "no"."""
+
+    form = models.ForeignKey(Form, models.CASCADE, related_name="recipients", db_index=False)
+    # In lower case.
+    address = models.CharField(max_length=254)
+    # Stored rather than signed, so that links in old mail survive a new SECRET_KEY.
+    token = models.CharField(max_length=40, default=new_recipient_token, editable=False)
+    asked_at = models.DateTimeField(null=True, blank=True)
+    confirmed_at = models.DateTimeField(null=True, blank=True)
+    unsubscribed_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["form", "address"], name="recipient_is_unique_in_form"),
+            models.UniqueConstraint(fields=["token"], name="recipient_token_is_unique"),
+        ]
+
+    def __str__(self) -> str:
+        return self.address
+
+
+class MailKind(models.TextChoices):
+    # These carry their own text.
+    LETTER = "letter"
+    CONFIRMATION = "confirmation"
+    TEST = "test"
+    # These are written from their submissions as they leave, so the outbox holds no visitor's text.
+    NOTICE = "notice"
+    DIGEST = "digest"
+
+
+class MailStatus(models.TextChoices):
+    # A notice as intake leaves it. A task finds out who gets it.
+    UNADDRESSED = "unaddressed"
+    PENDING = "pending"
+    SENT = "sent"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    # A notice that shares the fate of its `digest`.
+    IN_DIGEST = "in_digest"
+
+
+class Mail(models.Model):
+    """One mail to one address. This row is all the state there is; tasks only read it."""
+
+    public_id = models.CharField(max_length=40, default=new_mail_id, editable=False)
+    kind = models.CharField(max_length=16, choices=MailKind, default=MailKind.LETTER)
+    to = models.CharField(max_length=254, blank=True)
+    # Set for a letter that is about a site. Every other kind has a form instead.
+    site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="mails", db_index=False)
+    form = models.ForeignKey(Form, models.CASCADE, null=True, related_name="mails", db_index=False)
+    submission = models.ForeignKey(Submission, models.CASCADE, null=True, related_name="notices", db_index=False)
+    # A digest is deleted only with its form, which takes its notices too.
+    digest = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="notices", db_index=False)
+
+    subject = models.CharField(max_length=200, blank=True)
+    # Emptied once the mail is sent or given up, as it may hold a link that signs someone in.
+    text = models.TextField(blank=True, editable=False)
+    button_label = models.TextField(blank=True, editable=False)
+    button_url = models.TextField(blank=True, editable=False)
+
+    status = models.CharField(max_length=16, choices=MailStatus, default=MailStatus.PENDING)
+    # Why it has not been sent, in words for the owner.
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+    # While an attempt is in flight: when its sender is taken for dead.
+    next_attempt_at = models.DateTimeField(null=True)
+    attempt_count = models.PositiveIntegerField(default=0)
+    sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            one_of("kind", MailKind),
+            one_of("status", MailStatus),
+            models.CheckConstraint(
+                condition=Q(status="pending", next_attempt_at__isnull=False)
+                | ~Q(status="pending") & Q(next_attempt_at__isnull=True),
+                name="mail_is_pending_while_it_has_a_future",
+            ),
+        ]
+        # Partial where they can be, since intake pays for each index that a new notice enters.
+        indexes = [
+            models.Index(fields=["submission"], condition=Q(submission__isnull=False), name="mail_of_submission"),
+            models.Index(fields=["form", "created_at", "id"], name="mail_history"),
+            models.Index(fields=["id"], condition=Q(status="unaddressed"), name="mail_unaddressed"),
+            models.Index(
+                fields=["form", "created_at"],
+                condition=Q(digest__isnull=True, to__gt=""),
+                name="mail_on_its_own",
+            ),
+            models.Index(fields=["next_attempt_at"], condition=Q(next_attempt_at__isnull=False), name="mail_due"),
+            models.Index(fields=["digest"], condition=Q(digest__isnull=False), name="mail_in_digest"),
+            models.Index(fields=["site"], condition=Q(site__isnull=False), name="mail_of_site"),
+        ]
+
+    def __str__(self) -> str:
+        return self.public_id
+
+    @property
+    def carrier(self) -> "Mail":
+        """The mail whose fate this one shares."""
+        return self.digest if self.status == MailStatus.IN_DIGEST and self.digest else self
+
+    @property
+    def is_on_its_way(self) -> bool:
+        """Whether its first attempt is expected at any moment."""
+        is_waiting = self.status in (MailStatus.UNADDRESSED, MailStatus.PENDING)
+        return is_waiting and not self.reason and self.kind != MailKind.DIGEST

@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from lobsite.mail import consent
+
+urlpatterns = [
+    path("mail/confirm/<slug:token>/", consent.confirm, name="mail_confirm"),
+    path("mail/unsubscribe/<slug:token>/", consent.unsubscribe, name="mail_unsubscribe"),
+    path("mail/resubscribe/<slug:token>/", consent.resubscribe, name="mail_resubscribe"),
+]

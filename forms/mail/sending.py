@@ -1,0 +1,168 @@
+"""The task that empties the outbox.
+
+One runs on each machine, so a mail server that hangs costs one worker. Machines share the work by claiming
+a row at a time. A crash between the server's "OK" and our record of it sends that mail again, under the
+same Message-ID.
+"""
+
+import contextlib
+import fcntl
+import logging
+import time
+from collections.abc import Iterator
+from datetime import timedelta
+from pathlib import Path
+
+from django.conf import settings
+from django.core.mail import get_connection
+from django.core.mail.backends.base import BaseEmailBackend
+from django.db import Error, transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from forms import stopping
+from forms.mail import failures
+from forms.mail.composing import compose
+from forms.mail.failures import Failure, Scope
+from forms.mail.filing import unfile
+from forms.mail.outbox import SETTLED, cancel_mail, wake_sender
+from forms.mail.wording import mailbox
+from forms.models.mail import Mail, MailStatus
+
+logger = logging.getLogger(__name__)
+
+SHIFT = timedelta(seconds=10)
+LEASE = timedelta(minutes=2)
+# A mail waits half its age before the next attempt, within these bounds.
+SHORTEST_WAIT = timedelta(seconds=5)
+LONGEST_WAIT = timedelta(minutes=15)
+GIVE_UP_AFTER = timedelta(days=5)
+BATCH = 500
+
+
+def send_due() -> None:
+    with _turn() as note:
+        if note is None:
+            return
+        _recover(note)
+        _work(note)
+    # After the turn is given up, or a wake-up that found it taken just now would be lost.
+    if _due().exists():
+        with transaction.atomic():
+            wake_sender()
+
+
+@contextlib.contextmanager
+def _turn() -> Iterator[Path | None]:
+    """Gives the file in which this machine's sender notes the mail in flight, or None if another is at work."""
+    note: Path = settings.DATA_DIR / "mail.lock"
+    with note.open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            yield None
+        else:
+            yield note
+
+
+def _recover(note: Path) -> None:
+    """The sender before this one died with a mail in flight. Its lease need not run out: we know it is dead."""
+    if noted := note.read_text():
+        public_id, _, attempt = noted.partition(" ")
+        for mail in Mail.objects.filter(next_attempt_at__isnull=False, public_id=public_id):
+            if str(mail.attempt_count) == attempt:
+                _record_failure(mail, failures.INTERRUPTED)
+        note.write_text("")
+
+
+def _work(note: Path) -> None:
+    ends_at = time.monotonic() + SHIFT.total_seconds()
+    backend = get_connection()
+    try:
+        while time.monotonic() < ends_at and not stopping.is_announced() and (mail := _claim()):
+            # A full disk costs only the shortcut in _recover.
+            with contextlib.suppress(OSError):
+                note.write_text(f"{mail.public_id} {mail.attempt_count}")
+            if failure := _send(mail, backend):
+                _record_failure(mail, failure)
+                _hang_up(backend)
+            note.write_text("")
+    finally:
+        _hang_up(backend)
+
+
+def _due() -> QuerySet[Mail]:
+    return Mail.objects.filter(next_attempt_at__lte=timezone.now()).order_by("next_attempt_at", "pk")
+
+
+def _claim() -> Mail | None:
+    if not _due().exists():
+        return None
+    with transaction.atomic():
+        if mail := _due().select_for_update(skip_locked=True, no_key=True).first():
+            mail.attempt_count += 1
+            mail.next_attempt_at = timezone.now() + LEASE
+            mail.save(update_fields=["attempt_count", "next_attempt_at"])
+    return mail
+
+
+def _send(mail: Mail, backend: BaseEmailBackend) -> Failure | None:
+    if not mailbox(mail.to):
+        return failures.BAD_ADDRESS
+    try:
+        backend.open()
+    except OSError as error:
+        return failures.failure_to_open(error)
+    try:
+        # Only now, as opening may have taken long enough for the mail to be called off.
+        if message := compose(mail.pk):
+            backend.send_messages([message])
+            _record_success(mail)
+        else:
+            with transaction.atomic():
+                cancel_mail(_claimed(mail), "What it was about was deleted or marked as spam.")
+    except Error:
+        raise
+    except OSError as error:
+        return failures.failure_to_send(error)
+    except Exception:
+        logger.exception("Mail %s could not be written.", mail.public_id)
+        return failures.UNWRITABLE
+    return None
+
+
+def _hang_up(backend: BaseEmailBackend) -> None:
+    with contextlib.suppress(OSError):
+        backend.close()
+
+
+def _claimed(mail: Mail) -> QuerySet[Mail]:
+    """Empty once the mail has been erased, or claimed again after its lease."""
+    return Mail.objects.filter(pk=mail.pk, attempt_count=mail.attempt_count)
+
+
+@transaction.atomic
+def _record_success(mail: Mail) -> None:
+    if not Mail.objects.filter(pk=mail.pk).update(status=MailStatus.SENT, reason="", sent_at=timezone.now(), **SETTLED):
+        unfile([mail.public_id])
+
+
+@transaction.atomic
+def _record_failure(mail: Mail, failure: Failure) -> None:
+    logger.warning("Mail %s was not sent. %s", mail.public_id, failure.words)
+    now = timezone.now()
+    ids = list(_claimed(mail).select_for_update(no_key=True).values_list("pk", flat=True))
+    if failure.scope is Scope.SERVER:
+        # The rest would fail alike, and each might take a whole timeout to find that out.
+        others = list(_due().select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True)[:BATCH])
+        Mail.objects.filter(pk__in=others).update(attempt_count=F("attempt_count") + 1)
+        ids += others
+    failed = Mail.objects.filter(pk__in=ids, status=MailStatus.PENDING)
+    if failure.scope is Scope.FOR_GOOD:
+        failed.update(status=MailStatus.FAILED, reason=str(failure), **SETTLED)
+        return
+    gave_up = f"Lobsite gave up after {GIVE_UP_AFTER.days} days. {failure}"
+    failed.filter(created_at__lt=now - GIVE_UP_AFTER).update(status=MailStatus.FAILED, reason=gave_up, **SETTLED)
+    retry_at = now + min(max((now - mail.created_at) / 2, SHORTEST_WAIT), LONGEST_WAIT)
+    if failed.update(reason=str(failure), next_attempt_at=retry_at):
+        wake_sender(at=retry_at)

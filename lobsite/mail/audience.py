@@ -1,0 +1,77 @@
+"""Which addresses get a form's notices, as things stand."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from allauth.account.models import EmailAddress
+
+from forms.models import Form, Site
+from forms.models.mail import Recipient
+from lobsite.models import Member
+
+
+class Standing(StrEnum):
+    MEMBER = "member"
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    UNSUBSCRIBED = "unsubscribed"
+
+
+@dataclass(frozen=True)
+class Listener:
+    # Not yet saved, if nothing has been sent to the address.
+    recipient: Recipient
+    standing: Standing
+    # False for the owner, standing in.
+    is_listed: bool = True
+
+    @property
+    def is_told(self) -> bool:
+        return self.standing in (Standing.MEMBER, Standing.CONFIRMED)
+
+
+def audience_of(form: Form) -> list[Listener]:
+    """The listed addresses, then the owner if none of them can be told."""
+    if form.options.notify == []:
+        return []
+    known = {recipient.address: recipient for recipient in form.recipients.all()}
+    members = member_addresses([form.site_id])[form.site_id]
+
+    def recipient(address: str) -> Recipient:
+        return known.get(address) or Recipient(form=form, address=address)
+
+    addresses = listed(form.options.notify)
+    audience = [Listener(each, standing_of(each, each.address in members)) for each in map(recipient, addresses)]
+    if not any(listener.is_told for listener in audience):
+        owner = recipient(form.site.owner.email.lower())
+        audience = [listener for listener in audience if listener.recipient.address != owner.address]
+        audience.append(Listener(owner, standing_of(owner, is_member=True), is_listed=owner.address in addresses))
+    return audience
+
+
+def listed(notify: list[str] | None) -> list[str]:
+    return list(dict.fromkeys(address.lower() for address in notify or []))
+
+
+def standing_of(recipient: Recipient, is_member: bool) -> Standing:
+    if recipient.unsubscribed_at:
+        return Standing.UNSUBSCRIBED
+    if is_member:
+        return Standing.MEMBER
+    return Standing.CONFIRMED if recipient.confirmed_at else Standing.UNCONFIRMED
+
+
+def member_addresses(site_ids: Iterable[int]) -> dict[int, set[str]]:
+    """For each site, the verified addresses of its owner and its team."""
+    ids = set(site_ids)
+    owners = Site.objects.filter(pk__in=ids).values_list("pk", "owner")
+    people = list(owners.union(Member.objects.filter(site__in=ids).values_list("site", "user")))
+    verified = EmailAddress.objects.filter(verified=True, user__in={user for _, user in people})
+    of_user, of_site = defaultdict[int, set[str]](set), defaultdict[int, set[str]](set)
+    for user, address in verified.values_list("user", "email"):
+        of_user[user].add(address.lower())
+    for site, user in people:
+        of_site[site] |= of_user[user]
+    return of_site

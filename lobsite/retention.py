@@ -1,0 +1,65 @@
+"""Purges submissions that have outlived their form's `retention_days`, old spam, and old mail records."""
+
+import time
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from forms import stopping
+from forms.models import Form, Submission, SubmissionStatus
+from forms.models.mail import Mail, MailKind
+from forms.timers import wake
+from lobsite.erasing import BATCH, erase_submissions
+
+PURGE_TASK = "lobsite.retention.purge_expired"
+
+SPAM_DAYS = 30
+MAIL_RECORD_DAYS = 30
+SHIFT = timedelta(seconds=10)
+
+
+def count_expiring(form: Form, days: int) -> int:
+    """How many stored submissions `retention_days = days` would purge at once."""
+    return sum(_older(form, status, days).count() for status in SubmissionStatus)
+
+
+def purge_expired(first_form: int = 0) -> None:
+    ends_at = time.monotonic() + SHIFT.total_seconds()
+    for form_id in list(Form.objects.filter(pk__gte=first_form).order_by("pk").values_list("pk", flat=True)):
+        while _purge_some(form_id) or time.monotonic() > ends_at:
+            if time.monotonic() > ends_at or stopping.is_announced():
+                with transaction.atomic():
+                    wake(PURGE_TASK, form_id)
+                return
+    _forget_mail(Mail.objects.filter(form=None))
+
+
+def _purge_some(form_id: int) -> int:
+    # Read afresh for each batch, so that a deploy that takes `retention_days` back stops the purge.
+    form = Form.objects.filter(pk=form_id).first()
+    if form is None:
+        return 0
+    days = form.options.retention_days
+    expired = [_older(form, SubmissionStatus.SPAM, min(days or SPAM_DAYS, SPAM_DAYS))]
+    if days:
+        expired.append(_older(form, SubmissionStatus.ACCEPTED, days))
+    return sum(erase_submissions(submissions[:BATCH], keeping_lessons=True) for submissions in expired)
+
+
+def _older(form: Form, status: str, days: int) -> QuerySet[Submission]:
+    return form.submissions.filter(status=status, created_at__lt=_ago(days))
+
+
+def _forget_mail(mails: QuerySet[Mail]) -> None:
+    old = mails.filter(kind=MailKind.LETTER, next_attempt_at=None, created_at__lt=_ago(MAIL_RECORD_DAYS))
+    while ids := list(old.values_list("pk", flat=True)[:BATCH]):
+        with transaction.atomic():
+            Mail.objects.filter(pk__in=ids).delete()
+
+
+def _ago(days: int) -> datetime:
+    now = timezone.now()
+    # No submission is older than the epoch, and a huge number of days would overflow.
+    return now - timedelta(days=min(days, now.timestamp() / timedelta(days=1).total_seconds()))
