@@ -4,6 +4,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import forms.models.fields
+import forms.models.mail
 import forms.models.submission
 import forms.models.upload
 import forms.slugs
@@ -155,6 +156,92 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Mail",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("public_id", models.CharField(default=forms.models.mail.new_mail_id, editable=False, max_length=40)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("letter", "Letter"),
+                            ("confirmation", "Confirmation"),
+                            ("test", "Test"),
+                            ("notice", "Notice"),
+                            ("digest", "Digest"),
+                        ],
+                        default="letter",
+                        max_length=16,
+                    ),
+                ),
+                ("to", models.CharField(blank=True, max_length=254)),
+                ("subject", models.CharField(blank=True, max_length=200)),
+                ("text", models.TextField(blank=True, editable=False)),
+                ("button_label", models.TextField(blank=True, editable=False)),
+                ("button_url", models.TextField(blank=True, editable=False)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("unaddressed", "Unaddressed"),
+                            ("pending", "Pending"),
+                            ("sent", "Sent"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                            ("in_digest", "In Digest"),
+                        ],
+                        default="pending",
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("next_attempt_at", models.DateTimeField(null=True)),
+                ("attempt_count", models.PositiveIntegerField(default=0)),
+                ("sent_at", models.DateTimeField(null=True)),
+                (
+                    "digest",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="notices",
+                        to="forms.mail",
+                    ),
+                ),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mails",
+                        to="forms.form",
+                    ),
+                ),
+                (
+                    "submission",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="notices",
+                        to="forms.submission",
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="mails",
+                        to="forms.site",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Lesson",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -224,6 +311,35 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Recipient",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("address", models.CharField(max_length=254)),
+                (
+                    "token",
+                    models.CharField(default=forms.models.mail.new_recipient_token, editable=False, max_length=40),
+                ),
+                ("asked_at", models.DateTimeField(blank=True, null=True)),
+                ("confirmed_at", models.DateTimeField(blank=True, null=True)),
+                ("unsubscribed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="recipients",
+                        to="forms.form",
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(fields=("form", "address"), name="recipient_is_unique_in_form"),
+                    models.UniqueConstraint(fields=("token",), name="recipient_token_is_unique"),
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="RefusalCount",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -287,6 +403,69 @@ class Migration(migrations.Migration):
             model_name="site",
             constraint=models.CheckConstraint(
                 condition=models.Q(("plan__in", ["free", "standard"])), name="site_plan_is_known"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(
+                condition=models.Q(("submission__isnull", False)), fields=["submission"], name="mail_of_submission"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(fields=["form", "created_at", "id"], name="mail_history"),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(condition=models.Q(("status", "unaddressed")), fields=["id"], name="mail_unaddressed"),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(
+                condition=models.Q(("digest__isnull", True), ("to__gt", "")),
+                fields=["form", "created_at"],
+                name="mail_on_its_own",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(
+                condition=models.Q(("next_attempt_at__isnull", False)), fields=["next_attempt_at"], name="mail_due"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(condition=models.Q(("digest__isnull", False)), fields=["digest"], name="mail_in_digest"),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(condition=models.Q(("site__isnull", False)), fields=["site"], name="mail_of_site"),
+        ),
+        migrations.AddConstraint(
+            model_name="mail",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("kind__in", ["letter", "confirmation", "test", "notice", "digest"])),
+                name="mail_kind_is_known",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="mail",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    ("status__in", ["unaddressed", "pending", "sent", "failed", "cancelled", "in_digest"])
+                ),
+                name="mail_status_is_known",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="mail",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("next_attempt_at__isnull", False), ("status", "pending")),
+                    models.Q(models.Q(("status", "pending"), _negated=True), ("next_attempt_at__isnull", True)),
+                    _connector="OR",
+                ),
+                name="mail_is_pending_while_it_has_a_future",
             ),
         ),
         migrations.AddIndex(
