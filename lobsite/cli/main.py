@@ -1,16 +1,39 @@
 """The `lobsite` command. Nothing imported here may import Django: the owner's commands must start fast."""
 
+import io
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
 import typer
 
-from lobsite.cli import server
+from lobsite.cli import deploy, login, server
 
-app = typer.Typer(
-    help="Lobsite turns posted HTML forms into signed webhooks and e-mail.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
+OWNERS_PANEL = "Look after a site"
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (login.login, login.logout, deploy.deploy, deploy.rollback):
+    app.command(rich_help_panel=OWNERS_PANEL)(command)
 server.add_commands(app)
 
 
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"lobsite {version('lobsite')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _lobsite(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Lobsite turns posted HTML forms into signed webhooks and e-mail."""
+
+
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that can't show Korean must not end a command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app()
