@@ -1,3 +1,23 @@
-from django.urls import URLPattern
+from django.urls import path, re_path
 
-urlpatterns: list[URLPattern] = []
+from lobsite.api import deploys, reference, sites
+
+_SITE = "sites/<str:site>"
+_FORM = f"{_SITE}/forms/<str:form>"
+
+urlpatterns = [
+    path("token/", sites.TokenView.as_view(), name="api_token"),
+    path("sites/", sites.SitesView.as_view(), name="api_sites"),
+    path(f"{_SITE}/", sites.SiteView.as_view(), name="api_site"),
+    path(f"{_SITE}/forms/", sites.FormsView.as_view(), name="api_forms"),
+    path(f"{_FORM}/", sites.FormView.as_view(), name="api_form"),
+    path(f"{_SITE}/deploys/", deploys.DeploysView.as_view(), name="api_deploys"),
+    path(f"{_SITE}/deploys/<int:deploy>/", deploys.DeployView.as_view(), name="api_deploy"),
+    path(f"{_SITE}/rollback/", deploys.RollbackView.as_view(), name="api_rollback"),
+    path(f"{_SITE}/config/", deploys.ConfigView.as_view(), name="api_config"),
+    path("", reference.browse, name="api_reference"),
+    path("schema/", reference.openapi, name="api_schema"),
+    path("lobsite.schema.json", reference.manifest_schema, name="api_manifest_schema"),
+    # Last, as it matches everything.
+    re_path(r"", reference.no_such_route, name="api_no_such_route"),
+]

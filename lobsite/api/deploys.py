@@ -1,0 +1,178 @@
+"""Deploys, their history, rollback and the live configuration."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from forms.models import Form, Site
+from lobsite.access import Right, get_site
+from lobsite.api.base import ApiView, replies
+from lobsite.api.bodies import read_body
+from lobsite.api.paging import PageQuery, page_of
+from lobsite.deploy.changes import Action, Change
+from lobsite.deploy.configuration import as_toml, fingerprint, live_tables, sees_addresses, tables_at
+from lobsite.deploy.deploying import Outcome, deploy, roll_back
+from lobsite.manifest.reading import MAX_BYTES
+from lobsite.models import Deploy, Via
+
+TOML = "application/toml"
+MAX_NUMBER = 2**31 - 1
+
+_EXAMPLE = '[forms.contact]\nsubject = "New enquiry"\n'
+
+
+class DeployQuery(serializers.Serializer[Any]):
+    dry_run = serializers.BooleanField(default=False, help_text="Say what would change, and change nothing.")
+    confirm = serializers.BooleanField(default=False, help_text="Agree to what `retention_days` would purge.")
+    base = serializers.IntegerField(
+        min_value=0,
+        max_value=MAX_NUMBER,
+        required=False,
+        help_text="The `base` of a dry run. If the configuration has changed since, the reply is a 409.",
+    )
+
+
+class RollbackQuery(DeployQuery):
+    to = serializers.IntegerField(
+        min_value=1,
+        max_value=MAX_NUMBER,
+        required=False,
+        help_text="The deploy to return to. By default, the last one that differs from the live configuration.",
+    )
+
+
+class ConfigQuery(serializers.Serializer[Any]):
+    deploy = serializers.IntegerField(
+        min_value=1, max_value=MAX_NUMBER, required=False, help_text="That deploy's file rather than the live one."
+    )
+
+
+class ChangeSerializer(serializers.Serializer[Change]):
+    form = serializers.CharField()
+    path = serializers.CharField()
+    action = serializers.ChoiceField([action.value for action in Action])
+    text = serializers.CharField(help_text="A line for a person. It never holds a webhook's path.")
+    undoes_dashboard_edit = serializers.BooleanField()
+
+
+class AddressSerializer(serializers.Serializer[Form]):
+    name = serializers.CharField()
+    endpoint = serializers.URLField(source="post_url")
+
+
+class OutcomeSerializer(serializers.Serializer[Outcome]):
+    id = serializers.IntegerField(source="number", allow_null=True, help_text="Null after a dry run.")
+    changes = ChangeSerializer(many=True)
+    warnings = serializers.ListField(child=serializers.CharField())
+    forms = AddressSerializer(many=True)
+    purges = serializers.IntegerField(help_text="How many stored submissions `retention_days` now deletes.")
+    base = serializers.IntegerField(help_text="The deploy that this one was compared with, or 0.")
+    rollback_of = serializers.IntegerField(allow_null=True)
+
+
+class DeploySerializer(serializers.Serializer[Deploy]):
+    id = serializers.IntegerField(source="number")
+    created_at = serializers.DateTimeField()
+    by = serializers.CharField()
+    via = serializers.ChoiceField(Via.values)
+    token = serializers.SerializerMethodField(help_text="The name of the token that was used.")
+    rollback_of = serializers.IntegerField(allow_null=True)
+    changes = ChangeSerializer(many=True)
+
+    def get_token(self, row: Deploy) -> str | None:
+        return row.token_name or None
+
+
+_OUTCOMES = {200: OutcomeSerializer, 201: OutcomeSerializer}
+
+
+@extend_schema(tags=["Deploys"])
+class DeploysView(ApiView):
+    @extend_schema(
+        operation_id="list_deploys",
+        summary="List a site's deploys",
+        parameters=[PageQuery],
+        responses=replies({200: page_of(DeploySerializer)}),
+    )
+    def get(self, request: Request, site: str) -> Response:
+        return self.page(get_site(self.actor, site, Right.SEE).deploys.defer("forms"), DeploySerializer)
+
+    @extend_schema(
+        operation_id="deploy",
+        summary="Deploy a lobsite.toml",
+        description="All or nothing. A form that is left out is closed. A dry run answers 200, a deploy 201.",
+        parameters=[DeployQuery],
+        request={TOML: OpenApiTypes.STR},
+        examples=[OpenApiExample("One form", _EXAMPLE, media_type=TOML, request_only=True)],
+        responses=replies(_OUTCOMES, 409, 411, 413, 415, 422),
+    )
+    def post(self, request: Request, site: str) -> Response:
+        found = get_site(self.actor, site, Right.DEPLOY)
+        options = _options(found, self.query(DeployQuery))
+        return _reply(deploy(found, read_body(request, TOML, MAX_BYTES), self.actor, **options))
+
+
+@extend_schema(tags=["Deploys"])
+class DeployView(ApiView):
+    @extend_schema(operation_id="get_deploy", summary="Get a deploy", responses=replies({200: DeploySerializer}))
+    def get(self, request: Request, site: str, deploy: int) -> Response:
+        found = get_object_or_404(get_site(self.actor, site, Right.SEE).deploys, number=deploy)
+        return Response(DeploySerializer(found).data)
+
+
+@extend_schema(tags=["Deploys"])
+class RollbackView(ApiView):
+    @extend_schema(
+        operation_id="roll_back",
+        summary="Deploy an earlier configuration again",
+        parameters=[RollbackQuery],
+        request=None,
+        responses=replies(_OUTCOMES, 409, 422),
+    )
+    def post(self, request: Request, site: str) -> Response:
+        found = get_site(self.actor, site, Right.DEPLOY)
+        query = self.query(RollbackQuery)
+        to = get_object_or_404(found.deploys, number=query["to"]) if "to" in query else None
+        return _reply(roll_back(found, to, self.actor, **_options(found, query)))
+
+
+@extend_schema(tags=["Deploys"])
+class ConfigView(ApiView):
+    @extend_schema(
+        operation_id="get_config",
+        summary="Get the live lobsite.toml",
+        parameters=[
+            ConfigQuery,
+            OpenApiParameter(
+                "X-Lobsite-Redacted",
+                location=OpenApiParameter.HEADER,
+                description="`true` when webhook addresses are cut to their host.",
+                response=[200],
+            ),
+        ],
+        responses=replies({(200, TOML): OpenApiTypes.STR}),
+    )
+    def get(self, request: Request, site: str) -> HttpResponse:
+        found = get_site(self.actor, site, Right.SEE)
+        number = self.query(ConfigQuery).get("deploy")
+        tables = get_object_or_404(found.deploys, number=number).forms if number else live_tables(found)
+        whole = sees_addresses(self.actor, found)
+        response = HttpResponse(as_toml(found, tables, whole_addresses=whole), content_type=TOML)
+        if not whole and any("webhook" in table for table in tables.values()):
+            response["X-Lobsite-Redacted"] = "true"
+        return response
+
+
+def _options(site: Site, query: dict[str, Any]) -> dict[str, Any]:
+    expected = fingerprint(tables_at(site, query["base"])) if "base" in query else None
+    return {"dry_run": query["dry_run"], "confirm": query["confirm"], "expected": expected}
+
+
+def _reply(outcome: Outcome) -> Response:
+    return Response(OutcomeSerializer(outcome).data, 201 if outcome.number else 200)

@@ -1,0 +1,43 @@
+"""What the API says about itself, to anyone: its OpenAPI schema, a page to browse it, and lobsite.toml's schema."""
+
+from functools import cache
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_safe
+from drf_spectacular.generators import SchemaGenerator
+
+from lobsite.api.errors import error_body
+from lobsite.manifest.problems import Problem
+from lobsite.manifest.schema import json_schema
+
+# Editors and API tools that run in a browser fetch these from their own origin.
+_OPEN_TO_ALL = {"Access-Control-Allow-Origin": "*"}
+
+
+@require_safe
+def openapi(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(_openapi(), headers=_OPEN_TO_ALL)
+
+
+@require_safe
+def browse(request: HttpRequest) -> HttpResponse:
+    return render(request, "api/reference.html")
+
+
+@require_safe
+def manifest_schema(request: HttpRequest) -> HttpResponse:
+    return JsonResponse(json_schema(), headers=_OPEN_TO_ALL)
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    hint = "The routes are listed at /api/v1/." if request.path.endswith("/") else "Is its final slash missing?"
+    return JsonResponse(error_body("not_found", [Problem("", f"There is no such route. {hint}")]), status=404)
+
+
+@cache
+def _openapi() -> Any:
+    return SchemaGenerator().get_schema(public=True)  # type: ignore[no-untyped-call]

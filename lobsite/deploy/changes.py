@@ -1,0 +1,104 @@
+"""What a deploy changes, in lines that any member, or a public CI log, may see."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from lobsite.deploy.configuration import Tables, host_only
+from lobsite.manifest.problems import path_of
+from lobsite.manifest.shapes import Table
+
+MAX_SHOWN_VALUE = 120
+
+Key = tuple[str, ...]
+
+
+class Action(StrEnum):
+    CREATED = "created"
+    CLOSED = "closed"
+    REOPENED = "reopened"
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+
+
+@dataclass(frozen=True)
+class Change:
+    form: str
+    path: str
+    action: Action
+    text: str
+    undoes_dashboard_edit: bool
+
+
+def changes_between(live: Tables, wanted: Tables, *, closed: Tables, from_file: Tables) -> list[Change]:
+    """`from_file` is the last deploy of a file. Wherever `live` differs from it, someone used the dashboard."""
+    changes = []
+    for name, table in wanted.items():
+        if name in live:
+            changes += _changes_within(name, live[name], table, from_file.get(name, {}))
+        elif name in closed:
+            changes.append(_of_form(name, Action.REOPENED, "reopened", undoes=name in from_file))
+            changes += _changes_within(name, closed[name], table, closed[name])
+        else:
+            changes.append(_of_form(name, Action.CREATED, "created", undoes=False))
+            changes += _changes_within(name, {}, table, {})
+    for name in live:
+        if name not in wanted:
+            words = "closed; it refuses new posts and keeps its submissions"
+            changes.append(_of_form(name, Action.CLOSED, words, undoes=name not in from_file))
+    return changes
+
+
+def _of_form(name: str, action: Action, words: str, *, undoes: bool) -> Change:
+    return Change(name, path_of(("forms", name)), action, f"{name}: {words}", undoes)
+
+
+def _changes_within(name: str, live: Table, wanted: Table, from_file: Table) -> Iterator[Change]:
+    before, after, filed = _by_key(live), _by_key(wanted), _by_key(from_file)
+    for key in before | after:
+        if before.get(key) != after.get(key):
+            action, words = _describe(key, before.get(key), after.get(key))
+            undoes = before.get(key) != filed.get(key)
+            yield Change(name, path_of(("forms", name, *key)), action, f"{name}: {path_of(key)} {words}", undoes)
+    if _reordered(live, wanted):
+        path = path_of(("forms", name, "fields"))
+        yield Change(name, path, Action.CHANGED, f"{name}: fields put in another order", _reordered(from_file, live))
+
+
+def _by_key(table: Table) -> dict[Key, Any]:
+    """Each field and each spam list counts as one value."""
+    values: dict[Key, Any] = {}
+    for key, value in table.items():
+        values |= {(key, name): item for name, item in value.items()} if isinstance(value, dict) else {(key,): value}
+    return values
+
+
+def _reordered(before: Table, after: Table) -> bool:
+    old, new = before.get("fields", {}), after.get("fields", {})
+    return [name for name in old if name in new] != [name for name in new if name in old]
+
+
+def _describe(key: Key, before: Any, after: Any) -> tuple[Action, str]:
+    if key == ("webhook",):
+        before, after = before and host_only(before), after and host_only(after)
+        if before == after:
+            return Action.CHANGED, f"changed to another address on {_show(after)}"
+    if before is None:
+        return Action.ADDED, f"set to {_show(after)}"
+    if after is None:
+        return Action.REMOVED, f"removed (it was {_show(before)})"
+    return Action.CHANGED, f"changed from {_show(before)} to {_show(after)}"
+
+
+def _show(value: Any) -> str:
+    text = _spell(value)
+    return text if len(text) <= MAX_SHOWN_VALUE else text[:MAX_SHOWN_VALUE] + "…"
+
+
+def _spell(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {_spell(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value, ensure_ascii=False)

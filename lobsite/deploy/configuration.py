@@ -1,0 +1,61 @@
+"""A site's configuration, now and at each deploy, and how much of it someone may see."""
+
+import hashlib
+import json
+from typing import Any
+
+import httpx
+
+from forms.models import Site
+from lobsite.access import Actor, Right, rights
+from lobsite.manifest.shapes import Table
+from lobsite.manifest.writing import write_manifest
+from lobsite.models import Deploy
+from webhooks.addresses import host_of
+
+# Stands for a webhook's port, path and query, which often hold a token.
+HIDDEN_PATH = "/…"
+
+# The open forms' tables, by name.
+Tables = dict[str, Table]
+
+
+def live_tables(site: Site) -> Tables:
+    """In the order of the file that was last deployed."""
+    tables = dict(site.forms.filter(closed_at=None).order_by("pk").values_list("name", "config"))
+    latest = latest_deploy(site)
+    return {name: tables[name] for name in (latest.forms if latest else ()) if name in tables} | tables
+
+
+def latest_deploy(site: Site) -> Deploy | None:
+    return site.deploys.order_by("-number").first()
+
+
+def tables_at(site: Site, number: int) -> Tables:
+    """Before its first deploy a site has no forms."""
+    deploy = site.deploys.filter(number=number).first()
+    return deploy.forms if deploy else {}
+
+
+def fingerprint(configuration: Any) -> str:
+    """Tells whether tables have changed since someone read them. The order of fields counts."""
+    return hashlib.sha256(json.dumps(configuration).encode()).hexdigest()
+
+
+def sees_addresses(actor: Actor, site: Site) -> bool:
+    return Right.DEPLOY in rights(actor, site)
+
+
+def as_toml(site: Site, tables: Tables, *, whole_addresses: bool) -> str:
+    if not whole_addresses:
+        tables = {name: _without_path(table) for name, table in tables.items()}
+    return write_manifest(site.slug, tables)
+
+
+def host_only(webhook: str) -> str:
+    host = host_of(httpx.URL(webhook))
+    return f"https://{f'[{host}]' if ':' in host else host}{HIDDEN_PATH}"
+
+
+def _without_path(table: Table) -> Table:
+    return table | {"webhook": host_only(table["webhook"])} if "webhook" in table else table
