@@ -4,6 +4,8 @@ import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
+import forms.models.fields
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -20,6 +22,20 @@ class Migration(migrations.Migration):
                 ("who", models.CharField(blank=True, max_length=254)),
                 ("what", models.TextField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Deploy",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                ("forms", forms.models.fields.OrderedJSONField(editable=False)),
+                ("changes", forms.models.fields.OrderedJSONField(editable=False)),
+                ("by", models.CharField(max_length=254)),
+                ("token_name", models.CharField(blank=True, max_length=100)),
+                ("via", models.CharField(choices=[("api", "API"), ("dashboard", "Dashboard")], max_length=16)),
+                ("rollback_of", models.PositiveIntegerField(blank=True, null=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
             ],
         ),
         migrations.CreateModel(
@@ -78,6 +94,13 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="deploy",
+            name="site",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="deploys", to="forms.site"
+            ),
+        ),
+        migrations.AddField(
             model_name="member",
             name="site",
             field=models.ForeignKey(
@@ -107,6 +130,20 @@ class Migration(migrations.Migration):
             name="user",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.CASCADE, related_name="tokens", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="deploy",
+            index=models.Index(fields=["site", "created_at", "id"], name="deploy_history"),
+        ),
+        migrations.AddConstraint(
+            model_name="deploy",
+            constraint=models.UniqueConstraint(fields=("site", "number"), name="deploy_number_is_unique_in_site"),
+        ),
+        migrations.AddConstraint(
+            model_name="deploy",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("via__in", ["api", "dashboard"])), name="deploy_via_is_known"
             ),
         ),
         migrations.AddConstraint(
