@@ -1,0 +1,87 @@
+"""Paging by position in an index, so that the last page costs what the first does."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Any, Generic, TypeVar
+
+from django.core.exceptions import BadRequest
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest
+
+PAGE_SIZE = 50
+PAGING_PARAMETERS = ("before", "after", "oldest")
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+# The lengths keep the time within datetime's range, and the id within the database's.
+_CURSOR = re.compile(r"(-?[0-9]{1,16}|[0-9]{17})_([0-9]{1,18})")
+
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass(frozen=True)
+class Page(Generic[Row]):
+    """A link is None where it would lead nowhere new."""
+
+    rows: list[Row]
+    newest_url: str | None
+    newer_url: str | None
+    older_url: str | None
+    oldest_url: str | None
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+def page_of(queryset: QuerySet[Row], request: HttpRequest, size: int = PAGE_SIZE) -> Page[Row]:
+    """The page that the query string asks for, newest first. The rows need a `created_at`."""
+    before, after = request.GET.get("before"), request.GET.get("after")
+    newest_first, oldest_first = queryset.order_by("-created_at", "-pk"), queryset.order_by("created_at", "pk")
+
+    if before and (rows := list(newest_first.filter(_beyond(before, "lt"))[: size + 1])):
+        return _page(request, rows[:size], has_newer=True, has_older=len(rows) > size)
+    # A page whose rows have all been deleted gives way to the nearest end.
+    if before or "oldest" in request.GET:
+        rows = list(oldest_first[: size + 1])
+        return _page(request, rows[:size][::-1], has_newer=len(rows) > size, has_older=False)
+    if after and len(rows := list(oldest_first.filter(_beyond(after, "gt"))[: size + 1])) > size:
+        return _page(request, rows[:size][::-1], has_newer=True, has_older=True)
+    rows = list(newest_first[: size + 1])
+    return _page(request, rows[:size], has_newer=False, has_older=len(rows) > size)
+
+
+def _beyond(cursor: str, comparison: str) -> Q:
+    if not (match := _CURSOR.fullmatch(cursor)):
+        raise BadRequest("This link to a page of the list is damaged.")
+    moment, pk = _EPOCH + int(match[1]) * _MICROSECOND, int(match[2])
+    # The first condition adds nothing to the second, but it is the one that an index can seek to.
+    return Q(**{f"created_at__{comparison}e": moment}) & (
+        Q(**{f"created_at__{comparison}": moment}) | Q(**{f"pk__{comparison}": pk})
+    )
+
+
+def _page(request: HttpRequest, rows: list[Row], *, has_newer: bool, has_older: bool) -> Page[Row]:
+    return Page(
+        rows,
+        newest_url=_link(request) if has_newer else None,
+        newer_url=_link(request, after=_cursor(rows[0])) if has_newer else None,
+        older_url=_link(request, before=_cursor(rows[-1])) if has_older else None,
+        oldest_url=_link(request, oldest="1") if has_older else None,
+    )
+
+
+def _cursor(row: Any) -> str:
+    return f"{(row.created_at - _EPOCH) // _MICROSECOND}_{row.pk}"
+
+
+def _link(request: HttpRequest, **position: str) -> str:
+    query = request.GET.copy()
+    for name in PAGING_PARAMETERS:
+        query.pop(name, None)
+    query.update(position)
+    return f"?{query.urlencode()}"
