@@ -1,4 +1,6 @@
-"""Templates and static files."""
+"""Templates, static files, and what a page may load."""
+
+from csp.constants import NONE, SELF
 
 from lobsite.settings.environment import PACKAGE_DIR
 
@@ -16,10 +18,29 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["heroicons.templatetags.heroicons"],
+            "builtins": [
+                "heroicons.templatetags.heroicons",
+                "lobsite.templatetags.components",
+                "lobsite.templatetags.navigation",
+            ],
         },
     }
 ]
 
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
+
+# A view that needs more asks for it with csp.decorators.
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [NONE],
+        "script-src": [SELF],
+        "style-src": [SELF],
+        # allauth draws the QR code of an authenticator app as a data: image.
+        "img-src": [SELF, "data:"],
+        "connect-src": [SELF],
+        "form-action": [SELF],
+        "base-uri": [NONE],
+        "frame-ancestors": [NONE],
+    }
+}
