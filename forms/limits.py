@@ -59,6 +59,10 @@ def claim_post(fingerprint: str, public_id: str) -> str:
     return public_id
 
 
+def is_claimed(fingerprint: str) -> bool:
+    return RecentPost.objects.filter(fingerprint=fingerprint, expires_at__gt=timezone.now()).exists()
+
+
 def forget_expired() -> None:
     # A transaction each: on PostgreSQL, holding rows of both tables could deadlock with a post.
     for model in (RecentPost, Tally):

@@ -3,7 +3,9 @@
 import contextlib
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from dataclasses import field as default
+from io import BytesIO
 from typing import IO, Any, NamedTuple, Self
 
 from django.utils.translation import gettext_lazy as _
@@ -47,7 +49,8 @@ class PostedFile:
     field: str
     name: str
     content_type: str
-    content: IO[bytes]
+    # Stays empty when the form keeps no files.
+    content: IO[bytes] = default(default_factory=BytesIO)
     size: int = 0
     digest: str = ""
 
@@ -56,10 +59,11 @@ class PostedFile:
 class Post:
     """Filled as the body is read, so that a refusal can still show the text that came before it."""
 
-    fields: dict[str, Any] = field(default_factory=dict)
-    files: list[PostedFile] = field(default_factory=list)
+    fields: dict[str, Any] = default(default_factory=dict)
+    files: list[PostedFile] = default(default_factory=list)
     # Whether `fields` is all of the text, faithfully decoded.
     is_whole: bool = False
+    disk_error: OSError | None = None
 
     def __enter__(self) -> Self:
         return self

@@ -69,6 +69,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "lobsite.intake.proxies.TrustedProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "lobsite.intake.shortcut.IntakeShortcutMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

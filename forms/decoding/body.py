@@ -1,0 +1,92 @@
+"""Reads any body into a Post. Django's `request.POST` would damage text that is not UTF-8, and accept half a body."""
+
+import codecs
+from collections.abc import Iterator
+from itertools import chain
+
+from django.utils.translation import gettext_lazy as _
+from multipart import parse_options_header
+
+from forms.decoding.charsets import declared_charset, field_text, salvaged_text
+from forms.decoding.json_body import read_json
+from forms.decoding.parts import NO_BOUNDARY, PartReader, name_files
+from forms.decoding.post import FILES_TOO_BIG, MAX_REQUEST_BYTES, TOO_MUCH_TEXT, Post, RawField, gather
+from forms.decoding.stream import MAX_ESCAPED_BYTES, Body, read_text
+from forms.decoding.urlencoded import read_urlencoded
+from forms.problems import Code, Problem, Refused
+
+MULTIPART = "multipart/form-data"
+URLENCODED = "application/x-www-form-urlencoded"
+
+EMPTY = Problem(Code.EMPTY, _("The form sent no fields. Each of its inputs needs a name attribute."))
+PLAIN_TEXT = Problem(
+    Code.UNSUPPORTED_TYPE,
+    _('Plain text can\'t be read as fields. Remove enctype="text/plain" from the form, or send JSON or FormData.'),
+)
+OTHER_TYPE = Problem(
+    Code.UNSUPPORTED_TYPE,
+    _("The Content-Type must be application/x-www-form-urlencoded, multipart/form-data or application/json."),
+)
+COMPRESSED = Problem(Code.UNSUPPORTED_TYPE, _("The body is compressed. Send it without a Content-Encoding."))
+
+
+def check_length(body: Body) -> None:
+    """Refuses, unread, a body whose Content-Length is past every limit."""
+    if (body.length or 0) > MAX_ESCAPED_BYTES:
+        if parse_options_header(body.content_type)[0] != MULTIPART:
+            raise Refused(TOO_MUCH_TEXT)
+        if (body.length or 0) > MAX_REQUEST_BYTES:
+            raise Refused(FILES_TOO_BIG)
+
+
+def decode(body: Body, post: Post, *, keep_files: bool) -> None:
+    """Fills `post`. When it raises Refused, or OSError for a full disk, `post` holds the text read so far."""
+    if body.content_encoding.lower() not in ("", "identity"):
+        raise Refused(COMPRESSED)
+    media_type, options = parse_options_header(body.content_type)
+    rest = body.chunks()
+    start = next(rest, b"")
+    chunks = chain([start], rest)
+    opening = start.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not start:
+        raise Refused(EMPTY)
+    if opening.startswith(b"{") or media_type == "application/json" or media_type.endswith("+json"):
+        post.fields = read_json(chunks, options.get("charset") or "utf-8")
+    elif media_type == URLENCODED and opening.startswith(b"--") and b"\r\nContent-Disposition: form-data" in opening:
+        raise Refused(NO_BOUNDARY)
+    elif media_type in (URLENCODED, MULTIPART):
+        _read_form(body, chunks, post, media_type, options, keep_files)
+    elif media_type == "text/plain":
+        _salvage_plain_text(chunks, post, options.get("charset", ""))
+        raise Refused(PLAIN_TEXT)
+    else:
+        raise Refused(OTHER_TYPE)
+    post.is_whole = True
+    if post.disk_error:
+        raise post.disk_error
+
+
+def _read_form(
+    body: Body, chunks: Iterator[bytes], post: Post, media_type: str, options: dict[str, str], keep_files: bool
+) -> None:
+    raw: list[RawField] = []
+    try:
+        if media_type == MULTIPART:
+            PartReader(body, post, raw, keep_files=keep_files).read(chunks, options.get("boundary", ""))
+        else:
+            read_urlencoded(chunks, raw)
+        charset = declared_charset(options.get("charset", ""), raw)
+        post.fields = gather((field_text(f.name, charset), field_text(f.value, f.charset or charset)) for f in raw)
+        name_files(post.files, charset)
+    except Refused:
+        charset = declared_charset(options.get("charset", ""), raw)
+        post.fields = gather((salvaged_text(f.name, charset), salvaged_text(f.value, charset)) for f in raw)
+        raise
+
+
+def _salvage_plain_text(chunks: Iterator[bytes], post: Post, charset: str) -> None:
+    text = bytearray()
+    try:
+        read_text(chunks, text)
+    finally:
+        post.fields = {"": salvaged_text(bytes(text), charset)}

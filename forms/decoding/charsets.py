@@ -1,0 +1,46 @@
+"""Bytes to text, by the charset that the post names. Nothing is guessed."""
+
+from collections.abc import Sequence
+
+import webencodings
+from django.utils.translation import gettext_lazy as _
+
+from forms.decoding.post import RawField, storable
+from forms.problems import Code, Problem, Refused
+
+LONGEST_LABEL_SHOWN = 40
+
+
+def declared_charset(on_content_type: str, raw: Sequence[RawField]) -> str:
+    in_field = (field.value.decode("latin-1").strip() for field in raw if field.name == b"_charset_")
+    return on_content_type or next(in_field, "") or "utf-8"
+
+
+def field_text(raw: bytes, charset: str) -> str:
+    encoding = find_encoding(charset)
+    # A page in UTF-16 posts its forms in UTF-8.
+    codec = (webencodings.UTF8 if encoding.name.startswith("utf-16") else encoding).codec_info
+    try:
+        return storable(codec.decode(raw)[0])
+    except ValueError:
+        raise undecodable(charset) from None
+
+
+def salvaged_text(raw: bytes, charset: str) -> str:
+    """As much as can be read, to show to the visitor of a refused post. It is never stored."""
+    encoding = webencodings.lookup(charset) or webencodings.UTF8
+    return storable(webencodings.decode(raw, encoding, "replace")[0])
+
+
+def find_encoding(charset: str) -> webencodings.Encoding:
+    encoding = webencodings.lookup(charset)
+    # "replacement" stands for the charsets that browsers refuse to read.
+    if encoding is None or encoding.name == "replacement":
+        message = _('The charset “%(charset)s” is unknown. The form needs accept-charset="UTF-8".')
+        raise Refused(Problem(Code.MALFORMED, message, {"charset": storable(charset[:LONGEST_LABEL_SHOWN])}))
+    return encoding
+
+
+def undecodable(charset: str) -> Refused:
+    message = _('The text is not valid %(charset)s. The form needs accept-charset="UTF-8".')
+    return Refused(Problem(Code.MALFORMED, message, {"charset": find_encoding(charset).name.upper()}))

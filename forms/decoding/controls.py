@@ -1,0 +1,25 @@
+"""The fields that steer a post and are no part of its message."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from forms.decoding.post import field_name
+from forms.options import FormOptions
+
+REDIRECTS = ("_next", "_redirect")
+SOLUTION = "altcha"
+HONEYPOTS = frozenset({"_gotcha", "_honey", "_honeypot", "bot-field", "botcheck"})
+# Left in the HTML of forms that were written for other services.
+LEFTOVERS = ("form-name", "access_key", "g-recaptcha-response", "h-captcha-response", "cf-turnstile-response")
+CONTROLS = frozenset({*REDIRECTS, SOLUTION, "_charset_", *LEFTOVERS})
+
+
+def separate(fields: Mapping[str, Any], options: FormOptions) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The data to store, and the honeypots that were posted."""
+    traps = HONEYPOTS | {field_name(options.honeypot)} if options.honeypot else HONEYPOTS
+    data = {name: value for name, value in fields.items() if name not in CONTROLS and name not in traps}
+    return data, {name: value for name, value in fields.items() if name in traps}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

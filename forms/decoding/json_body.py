@@ -1,0 +1,80 @@
+"""A JSON object, with its types and its nesting."""
+
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import webencodings
+from django.utils.translation import gettext_lazy as _
+
+from forms.decoding.charsets import find_encoding, undecodable
+from forms.decoding.post import MAX_DEPTH, MAX_FIELDS, MAX_TEXT_BYTES, TOO_MANY_FIELDS, TOO_MUCH_TEXT, gather, storable
+from forms.decoding.stream import read_text
+from forms.problems import Code, Problem, Refused
+
+NO_OBJECT = Problem(Code.MALFORMED, _('The JSON must be an object, like {"message": "Hi"}.'))
+BAD_NUMBER = Problem(Code.MALFORMED, _("The JSON holds a number that can't be stored. Send it as a string."))
+TOO_DEEP = Problem(
+    Code.TOO_LARGE, _("The JSON is nested too deeply. The limit is %(limit)s levels."), {"limit": MAX_DEPTH}
+)
+
+
+class _Members(list[tuple[str, Any]]):
+    """An object as it was written. A dict would keep only the last of two equal names."""
+
+
+def read_json(chunks: Iterator[bytes], charset: str) -> dict[str, Any]:
+    raw = bytearray()
+    read_text(chunks, raw, escape=b"\\u", padding=4)
+    try:
+        text = webencodings.decode(bytes(raw), find_encoding(charset), "strict")[0]
+    except ValueError:
+        raise undecodable(charset) from None
+    document = _parse(text)
+    if not isinstance(document, _Members):
+        raise Refused(NO_OBJECT)
+    fields: dict[str, Any] = _Walk().value(document, depth=1)
+    return fields
+
+
+def _parse(text: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_Members)
+    except json.JSONDecodeError as error:
+        message = _("The JSON is broken at line %(line)s, column %(column)s.")
+        raise Refused(Problem(Code.MALFORMED, message, {"line": error.lineno, "column": error.colno})) from None
+    except ValueError:
+        raise Refused(BAD_NUMBER) from None
+    except RecursionError:
+        raise Refused(TOO_DEEP) from None
+
+
+class _Walk:
+    """Makes parsed JSON storable, and holds it to the limits. Every value that holds no other is a field."""
+
+    fields = 0
+    text_bytes = 0
+
+    def value(self, value: Any, depth: int) -> Any:
+        if not isinstance(value, list) or not value:
+            self.fields += 1
+            if self.fields > MAX_FIELDS:
+                raise Refused(TOO_MANY_FIELDS)
+        if isinstance(value, list) and depth > MAX_DEPTH:
+            raise Refused(TOO_DEEP)
+        if isinstance(value, _Members):
+            members = ((self.text(name), self.value(inner, depth + 1)) for name, inner in value)
+            return gather(members, brackets=depth == 1)
+        if isinstance(value, list):
+            return [self.value(inner, depth + 1) for inner in value]
+        if isinstance(value, float) and not math.isfinite(value):
+            raise Refused(BAD_NUMBER)
+        return self.text(value) if isinstance(value, str) else value
+
+    def text(self, text: str) -> str:
+        text = storable(text)
+        self.text_bytes += len(text.encode())
+        if self.text_bytes > MAX_TEXT_BYTES:
+            raise Refused(TOO_MUCH_TEXT)
+        return text

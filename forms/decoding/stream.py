@@ -1,0 +1,47 @@
+"""A request's body, a piece at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from forms.decoding.post import CUT_SHORT, MAX_TEXT_BYTES, TOO_MUCH_TEXT
+from forms.problems import Refused
+
+CHUNK_BYTES = 64 * 1024
+# Room for what stands between names and values. The exact limit is checked once they are apart.
+PUNCTUATION_BYTES = 32 * 1024
+# An escape makes a byte of text up to three times as long.
+MAX_ESCAPED_BYTES = 3 * MAX_TEXT_BYTES + PUNCTUATION_BYTES
+
+
+@dataclass
+class Body:
+    read: Callable[[int], bytes]
+    content_type: str
+    # None for a chunked body.
+    length: int | None
+    content_encoding: str = ""
+    received: int = 0
+
+    def chunks(self) -> Iterator[bytes]:
+        while wanted := CHUNK_BYTES if self.length is None else min(CHUNK_BYTES, self.length - self.received):
+            try:
+                chunk = self.read(wanted)
+            except OSError:
+                raise Refused(CUT_SHORT) from None
+            if not chunk:
+                break
+            self.received += len(chunk)
+            yield chunk
+        # The web server ends a body that was cut off just as it ends a whole one.
+        if self.length not in (None, self.received):
+            raise Refused(CUT_SHORT)
+
+
+def read_text(chunks: Iterator[bytes], into: bytearray, *, escape: bytes = b"%", padding: int = 2) -> None:
+    """Stops as soon as the text is past its limit. Each `escape` is `padding` bytes longer than its text."""
+    text_bytes = 0
+    for chunk in chunks:
+        into += chunk
+        text_bytes += len(chunk) - padding * chunk.count(escape)
+        if text_bytes > MAX_TEXT_BYTES + PUNCTUATION_BYTES or len(into) > MAX_ESCAPED_BYTES:
+            raise Refused(TOO_MUCH_TEXT)

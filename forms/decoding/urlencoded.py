@@ -1,0 +1,25 @@
+"""application/x-www-form-urlencoded, which a form sends unless it says otherwise."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from urllib.parse import unquote_to_bytes
+
+from forms.decoding.post import MAX_FIELDS, MAX_TEXT_BYTES, TOO_MANY_FIELDS, TOO_MUCH_TEXT, RawField
+from forms.decoding.stream import read_text
+from forms.problems import Refused
+
+_PAIR = re.compile(rb"(?=[^&])([^&=]*)=?([^&]*)")
+
+
+def read_urlencoded(chunks: Iterator[bytes], into: list[RawField]) -> None:
+    text = bytearray()
+    try:
+        read_text(chunks, text)
+    finally:
+        pairs = islice(_PAIR.finditer(bytes(text).replace(b"+", b" ")), MAX_FIELDS + 1)
+        into += (RawField(unquote_to_bytes(pair[1]), unquote_to_bytes(pair[2])) for pair in pairs)
+    if len(into) > MAX_FIELDS:
+        raise Refused(TOO_MANY_FIELDS)
+    if sum(len(field.name) + len(field.value) for field in into) > MAX_TEXT_BYTES:
+        raise Refused(TOO_MUCH_TEXT)
