@@ -45,7 +45,7 @@ INSTALLED_APPS = [
     "lobsite",
     "webhooks",
     "forms",
-    "django.contrib.admin",
+    "lobsite.admin.apps.StaffAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

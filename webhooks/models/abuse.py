@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 
 from forms.models import Site
-from forms.models.fields import one_of
+from forms.models.fields import OrderedJSONField, one_of
 
 
 class Source(models.Model):
@@ -13,7 +13,7 @@ class Source(models.Model):
 
     site = models.ForeignKey(Site, models.SET_NULL, null=True, related_name="+")
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
-    site_slug = models.CharField(max_length=50, blank=True)
+    site_slug = models.CharField(max_length=50, blank=True, db_index=True)
     form_name = models.CharField(max_length=64, blank=True)
 
     class Meta:
@@ -53,8 +53,8 @@ class Report(Source):
     details = models.TextField(blank=True)
     language = models.CharField(max_length=8, default="en")
 
-    # The host that the delivery really called, or else the reported one.
-    host = models.CharField("destination host", max_length=255, blank=True)
+    # Where the delivery really went. There are several if the owner changed the address between attempts.
+    called_hosts = OrderedJSONField(default=list, editable=False)
 
     status = models.CharField(max_length=16, choices=ReportStatus, default=ReportStatus.OPEN)
     outcome = models.TextField(blank=True)
@@ -68,3 +68,7 @@ class Report(Source):
 
     def __str__(self) -> str:
         return f"Report {self.pk}"
+
+    @property
+    def hosts(self) -> list[str]:
+        return [host for host in dict.fromkeys([*self.called_hosts, self.reported_host]) if host]

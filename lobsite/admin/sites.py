@@ -1,0 +1,198 @@
+"""Accounts, and what they own: sites, forms and submissions."""
+
+import json
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.forms import Form as EmptyForm
+from django.forms import ModelForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.html import format_html
+
+from forms.models import Form, Plan, Site, Submission, SubmissionStatus
+from lobsite.access import actor_of
+from lobsite.admin.base import StaffAdmin, link_to, list_url, posted, url_of
+from lobsite.admin.lists import choice_filter
+from lobsite.admin.measures import ReasonForm, SuspensionForm
+from lobsite.models import User
+from lobsite.moderation import lift_suspension, suspend_site, turn_off_webhook, turn_on_webhook
+from lobsite.plans import change_plan
+from webhooks.models import Delivery, Endpoint, Report
+from webhooks.stops import why_stopped
+
+LOG_LINES_SHOWN = 20
+
+
+class UserAdmin(StaffAdmin[User]):
+    list_display = ["email", "is_staff", "is_active", "date_joined", "last_login"]
+    fields = ["email", "is_active", "is_staff", "date_joined", "last_login"]
+    editable = ["is_active", "is_staff"]
+    id_lookups = {
+        "dlv": "owned_sites__forms__endpoint__deliveries__public_id",
+        "sub": "owned_sites__forms__submissions__public_id",
+    }
+
+    def matching(self, term: str) -> Q:
+        return Q(email__contains=term.lower()) | Q(pk__in=Site.objects.filter(slug=term.lower()).values("owner"))
+
+    def has_change_permission(self, request: HttpRequest, obj: User | None = None) -> bool:
+        # Nobody can lock themselves out, so one member of staff always remains.
+        return obj != request.user and super().has_change_permission(request, obj)
+
+    def save_model(self, request: HttpRequest, obj: User, form: ModelForm[User], change: bool) -> None:
+        obj.is_superuser = obj.is_staff
+        obj.save(update_fields=["is_active", "is_staff", "is_superuser"])
+
+    def buttons(self, row: User) -> list[tuple[str, str]]:
+        return [("Sites", list_url(Site, q=row.email)), ("Reports", list_url(Report, q=row.email))]
+
+
+class SiteAdmin(StaffAdmin[Site]):
+    list_display = ["slug", "name", "owner", "plan", "state", "created_at"]
+    list_select_related = ["owner"]
+    list_filter = [choice_filter("plan", Plan)]
+    fields = ["slug", "name", "owner", "plan", "state", "suspension_reason", "created_at"]
+    editable = ["plan"]
+    actions = ["move_to_standard", "move_to_free"]
+    steps = ["suspend", "lift_suspension"]
+    site_lookup = "pk"
+    id_lookups = {"dlv": "forms__endpoint__deliveries__public_id", "sub": "forms__submissions__public_id"}
+
+    def state(self, site: Site) -> str:
+        if not site.suspended_at:
+            return "Active"
+        return "Suspended, refusing posts" if site.refuses_posts else "Suspended"
+
+    def buttons(self, row: Site) -> list[tuple[str, str]]:
+        lists = [
+            (label, list_url(model, q=row.slug))
+            for label, model in [("Forms", Form), ("Submissions", Submission), ("Deliveries", Delivery)]
+        ]
+        if row.suspended_at:
+            lift = ("Lift suspension", url_of(row, "lift_suspension"))
+            return [*lists, ("Change suspension", url_of(row, "suspend")), lift]
+        return [*lists, ("Suspend", url_of(row, "suspend"))]
+
+    def page_context(self, row: Site) -> dict[str, Any]:
+        return super().page_context(row) | {"site_log": row.activity.order_by("-pk")[:LOG_LINES_SHOWN]}
+
+    def save_model(self, request: HttpRequest, obj: Site, form: ModelForm[Site], change: bool) -> None:
+        change_plan(obj, obj.plan, actor_of(request).user)
+
+    @admin.action(description="Move to the Standard plan")
+    def move_to_standard(self, request: HttpRequest, sites: QuerySet[Site]) -> None:
+        self._move(request, sites, Plan.STANDARD)
+
+    @admin.action(description="Move to the Free plan (cancels pending deliveries)")
+    def move_to_free(self, request: HttpRequest, sites: QuerySet[Site]) -> None:
+        self._move(request, sites, Plan.FREE)
+
+    def _move(self, request: HttpRequest, sites: QuerySet[Site], plan: Plan) -> None:
+        moved = [site for site in sites if change_plan(site, plan, actor_of(request).user)]
+        for site in moved:
+            self.log_change(request, site, f"Moved to the {plan.label} plan.")
+        self.message_user(request, f"Sites moved to the {plan.label} plan: {len(moved)}.")
+
+    def suspend(self, request: HttpRequest, site: Site) -> HttpResponse:
+        terms = {"reason": site.suspension_reason, "refuse_posts": site.refuses_posts}
+        form = SuspensionForm(posted(request), initial=terms)
+        if form.is_valid():
+            reason, refuse_posts = form.cleaned_data["reason"], form.cleaned_data["refuse_posts"]
+            suspend_site(site, reason, actor_of(request).user, refuse_posts=refuse_posts)
+            return self.done(request, site, f"Suspended {site.slug}.")
+        effect = (
+            "All its webhooks stop, and its pending deliveries are cancelled. New submissions go by e-mail. "
+            f"{site.owner.email} is told why."
+        )
+        return self.ask(request, f"Suspend {site.slug}", form, "Suspend the site", effect=effect)
+
+    def lift_suspension(self, request: HttpRequest, site: Site) -> HttpResponse:
+        form = EmptyForm(posted(request))
+        if form.is_valid():
+            lift_suspension(site, actor_of(request).user)
+            return self.done(request, site, f"Lifted the suspension of {site.slug}.")
+        effect = f"It takes posts and sends webhooks again, and {site.owner.email} is told. Nothing is resent."
+        return self.ask(request, f"Lift the suspension of {site.slug}", form, "Lift the suspension", effect=effect)
+
+
+class FormAdmin(StaffAdmin[Form]):
+    """It shows a webhook's host and never the form's configuration, because the path often holds a token."""
+
+    list_display = ["__str__", "owner", "webhook_host", "closed_at", "created_at"]
+    list_select_related = ["site__owner", "endpoint"]
+    fields = ["name", "site", "owner", "webhook_host", "webhook", "closed_at", "created_at"]
+    steps = ["turn_off_webhook", "turn_on_webhook"]
+    site_lookup = "site"
+    id_lookups = {"dlv": "endpoint__deliveries__public_id", "sub": "submissions__public_id"}
+    search_help_text = "A dlv_ or sub_ id, a site's slug or name, its owner's address, or a webhook's host."
+
+    def matching(self, term: str) -> Q:
+        return super().matching(term) | Q(endpoint__host=term.lower())
+
+    def owner(self, form: Form) -> str:
+        return link_to(form.site.owner)
+
+    def webhook_host(self, form: Form) -> str:
+        endpoint = _endpoint_of(form)
+        return endpoint.host if endpoint and endpoint.host else "-"
+
+    def webhook(self, form: Form) -> str:
+        endpoint = _endpoint_of(form)
+        if endpoint and endpoint.turned_off_at:
+            return f"Turned off by staff: {endpoint.turned_off_reason}"
+        if not endpoint or not endpoint.url:
+            return "None"
+        stop = why_stopped(endpoint)
+        return f"Stopped: {stop}" if stop else "On"
+
+    def buttons(self, row: Form) -> list[tuple[str, str]]:
+        endpoint = _endpoint_of(row)
+        if endpoint is None:
+            return []
+        if endpoint.turned_off_at:
+            return [("Turn webhook on", url_of(row, "turn_on_webhook"))]
+        return [("Turn webhook off", url_of(row, "turn_off_webhook"))]
+
+    def turn_off_webhook(self, request: HttpRequest, row: Form) -> HttpResponse:
+        endpoint, form = get_object_or_404(Endpoint, form=row), ReasonForm(posted(request))
+        if form.is_valid():
+            turn_off_webhook(endpoint, form.cleaned_data["reason"], actor_of(request).user)
+            return self.done(request, row, f"Turned off the webhook of {row}.")
+        effect = (
+            "Its pending deliveries are cancelled, and no deploy turns it on again, whatever the address. "
+            f"New submissions go by e-mail. {row.site.owner.email} is told why."
+        )
+        return self.ask(request, f"Turn off the webhook of {row}", form, "Turn the webhook off", effect=effect)
+
+    def turn_on_webhook(self, request: HttpRequest, row: Form) -> HttpResponse:
+        endpoint, form = get_object_or_404(Endpoint, form=row), EmptyForm(posted(request))
+        if form.is_valid():
+            turn_on_webhook(endpoint, actor_of(request).user)
+            return self.done(request, row, f"Turned on the webhook of {row}.")
+        effect = f"New submissions go by webhook again, and {row.site.owner.email} is told. Nothing is resent."
+        return self.ask(request, f"Turn on the webhook of {row}", form, "Turn the webhook on", effect=effect)
+
+
+class SubmissionAdmin(StaffAdmin[Submission]):
+    list_display = ["public_id", "form", "status", "created_at"]
+    list_select_related = ["form__site"]
+    list_filter = [choice_filter("status", SubmissionStatus)]
+    fields = ["public_id", "form", "status", "created_at", "accepted_at", "posted_data", "why_spam"]
+    site_lookup = "form__site"
+    id_lookups = {"dlv": "deliveries__public_id", "sub": "public_id"}
+
+    def posted_data(self, submission: Submission) -> str:
+        return format_html('<pre class="verbatim">{}</pre>', json.dumps(submission.data, indent=2, ensure_ascii=False))
+
+    @admin.display(description="Spam reasons")
+    def why_spam(self, submission: Submission) -> str:
+        return "\n".join(submission.spam_reasons) or "-"
+
+    def buttons(self, row: Submission) -> list[tuple[str, str]]:
+        return [("Deliveries", list_url(Delivery, q=row.public_id))]
+
+
+def _endpoint_of(form: Form) -> Endpoint | None:
+    return getattr(form, "endpoint", None)

@@ -1,0 +1,117 @@
+"""From what a stranger saw in their log to the site that sent it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+from ipaddress import ip_network
+from typing import Any
+
+from django.db.models import F
+
+from webhooks.addresses import RefusedAddress, check_url, host_of, is_ip_address
+from webhooks.models import Attempt, Delivery, Report, Trace
+
+# A shared host may have had millions of requests. Its latest say enough.
+MAX_CALLS_COUNTED = 10_000
+
+_DELIVERY_ID = re.compile(r"dlv_[0-9a-z]{8,36}(?![0-9a-z])")
+# Naming an address calls nothing, so private ones may be named too.
+_ANY_NETWORK = [ip_network("0.0.0.0/0"), ip_network("::/0")]
+
+
+@dataclass
+class Sender:
+    """A form, and how much it has sent to one host."""
+
+    site_id: int | None
+    site_slug: str
+    form_name: str
+    deliveries: set[str]
+    requests: int
+    last_at: datetime
+
+
+@dataclass(frozen=True)
+class Traffic:
+    senders: list[Sender]
+    is_cut_short: bool
+
+
+def find_delivery_id(pasted: str) -> str | None:
+    """The first id in a header line, a log line or a whole request."""
+    found = _DELIVERY_ID.search(_plain(pasted).lower())
+    return found[0] if found else None
+
+
+def split_address(typed: str) -> tuple[str, str]:
+    """A host or an address, as people write them, as its host and its path. Raises RefusedAddress."""
+    address = re.sub(r"^(https?://|host:\s*)?(\*\.)?", "", _plain(typed), flags=re.IGNORECASE)
+    if ":" in address and is_ip_address(address):
+        address = f"[{address}]"
+    url = check_url(f"https://{address}", _ANY_NETWORK)
+    host = host_of(url)
+    if "." not in host and host != "localhost" and not is_ip_address(host):
+        raise RefusedAddress("write the whole host name, like hooks.example.com")
+    return host, url.raw_path.decode().partition("?")[0].rstrip("/")
+
+
+def store_report(*, delivery_id: str, host: str, email: str, details: str, language: str) -> Report:
+    """Every report is kept, whether or not it leads anywhere."""
+    return Report.objects.create(
+        delivery_id=delivery_id,
+        reported_host=host,
+        email=email,
+        details=details,
+        language=language,
+        **_source_of(delivery_id),
+    )
+
+
+def traffic_to(host: str, site_slug: str = "") -> Traffic:
+    """Who called this host, deleted deliveries included, the busiest first."""
+    attempts = Attempt.objects.filter(host=host).order_by("-started_at")
+    traces = Trace.objects.filter(host=host).order_by("-last_attempt_at")
+    if site_slug:
+        attempts = attempts.filter(delivery__endpoint__form__site__slug=site_slug)
+        traces = traces.filter(site_slug=site_slug)
+    form = "delivery__endpoint__form"
+    kept = attempts.values_list(
+        f"{form}__site", f"{form}__site__slug", f"{form}__name", "delivery__public_id", "started_at"
+    )[:MAX_CALLS_COUNTED]
+    deleted = traces.values_list("site", "site_slug", "form_name", "delivery_id", "last_attempt_at", "attempt_count")[
+        :MAX_CALLS_COUNTED
+    ]
+    senders: dict[tuple[str, str], Sender] = {}
+    for site_id, slug, name, delivery_id, at, requests in [*((*call, 1) for call in kept), *deleted]:
+        sender = senders.setdefault((slug, name), Sender(site_id, slug, name, set(), 0, at))
+        sender.deliveries.add(delivery_id)
+        sender.requests += requests
+        sender.last_at = max(sender.last_at, at)
+    busiest = sorted(senders.values(), key=lambda sender: -sender.requests)
+    return Traffic(busiest, is_cut_short=MAX_CALLS_COUNTED in (len(kept), len(deleted)))
+
+
+def _source_of(delivery_id: str) -> dict[str, Any]:
+    # Every look-up runs for every id, so that the time taken doesn't tell whether it exists.
+    source = (
+        Delivery.objects.filter(public_id=delivery_id)
+        .values(
+            site_id=F("endpoint__form__site"),
+            owner_id=F("endpoint__form__site__owner"),
+            site_slug=F("endpoint__form__site__slug"),
+            form_name=F("endpoint__form__name"),
+        )
+        .first()
+    )
+    called = list(Attempt.objects.filter(delivery__public_id=delivery_id).values_list("host", flat=True))
+    traces = Trace.objects.filter(delivery_id=delivery_id).order_by("last_attempt_at")
+    traced = traces.values("site_id", "owner_id", "site_slug", "form_name").first()
+    called += traces.values_list("host", flat=True)
+    return {**(source or traced or {}), "called_hosts": list(dict.fromkeys(called))}
+
+
+def _plain(text: str) -> str:
+    """Without the full-width letters, invisible marks and quotes that copying and keyboards add."""
+    visible = "".join(char for char in unicodedata.normalize("NFKC", text) if unicodedata.category(char) != "Cf")
+    return visible.strip().strip("\"'<>“”‘’")
