@@ -112,14 +112,14 @@ class Migration(migrations.Migration):
             name="Report",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("site_slug", models.CharField(blank=True, max_length=50)),
+                ("site_slug", models.CharField(blank=True, db_index=True, max_length=50)),
                 ("form_name", models.CharField(blank=True, max_length=64)),
                 ("delivery_id", models.CharField(blank=True, max_length=40, verbose_name="delivery id")),
                 ("reported_host", models.CharField(blank=True, max_length=255)),
                 ("email", models.EmailField(max_length=254, verbose_name="reporter")),
                 ("details", models.TextField(blank=True)),
                 ("language", models.CharField(default="en", max_length=8)),
-                ("host", models.CharField(blank=True, max_length=255, verbose_name="destination host")),
+                ("called_hosts", forms.models.fields.OrderedJSONField(default=list, editable=False)),
                 (
                     "status",
                     models.CharField(
@@ -155,7 +155,7 @@ class Migration(migrations.Migration):
             name="Trace",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("site_slug", models.CharField(blank=True, max_length=50)),
+                ("site_slug", models.CharField(blank=True, db_index=True, max_length=50)),
                 ("form_name", models.CharField(blank=True, max_length=64)),
                 ("delivery_id", models.CharField(max_length=40)),
                 ("host", models.CharField(max_length=255)),
