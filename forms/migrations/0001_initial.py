@@ -118,6 +118,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Counter",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=32)),
+                ("label", models.CharField(max_length=64)),
+                ("total", models.PositiveBigIntegerField()),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("name", "label"), name="counter_is_unique")],
+            },
+        ),
+        migrations.CreateModel(
             name="SpamDigest",
             fields=[
                 (
