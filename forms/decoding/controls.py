@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from forms.decoding.post import field_name
 from forms.options import FormOptions
 
 REDIRECTS = ("_next", "_redirect")
@@ -16,7 +15,7 @@ CONTROLS = frozenset({*REDIRECTS, SOLUTION, "_charset_", *LEFTOVERS})
 
 def separate(fields: Mapping[str, Any], options: FormOptions) -> tuple[dict[str, Any], dict[str, Any]]:
     """The data to store, and the honeypots that were posted."""
-    traps = HONEYPOTS | {field_name(options.honeypot)} if options.honeypot else HONEYPOTS
+    traps = HONEYPOTS | {options.honeypot.removesuffix("[]")} if options.honeypot else HONEYPOTS
     data = {name: value for name, value in fields.items() if name not in CONTROLS and name not in traps}
     return data, {name: value for name, value in fields.items() if name in traps}
 

@@ -15,6 +15,7 @@ from lobsite.manifest.problems import Problem
 CONNECT_TIMEOUT = timedelta(seconds=10)
 # A large spreadsheet is built before its first byte is sent.
 READ_TIMEOUT = timedelta(minutes=5)
+MAX_PAGE_SIZE = 500
 
 Query = Mapping[str, str | int | bool | None]
 
@@ -44,10 +45,15 @@ class Client:
     def post(self, path: str, query: Query | None = None, **body: Any) -> Any:
         return self.json_of(self.request("POST", path, query, **body))
 
+    def everything(self, path: str) -> list[Any]:
+        return [row for _, rows in self.pages(path, {"page_size": MAX_PAGE_SIZE}) for row in rows]
+
     def pages(self, path: str, query: Query) -> Iterator[tuple[httpx.Headers, list[Any]]]:
         while True:
             reply = self.request("GET", path, query)
             page = self.json_of(reply)
+            if not page.keys() >= {"next", "results"}:
+                raise self.not_lobsite(reply)
             yield reply.headers, page["results"]
             if not page["next"]:
                 return

@@ -7,12 +7,22 @@ from typing import Annotated
 
 import typer
 
-from lobsite.cli import deploy, login, server
+from lobsite.cli import check, deploy, export, init, listen, login, pull, server
 
 OWNERS_PANEL = "Look after a site"
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (login.login, login.logout, deploy.deploy, deploy.rollback):
+for command in (
+    login.login,
+    login.logout,
+    init.init,
+    check.check,
+    deploy.deploy,
+    pull.pull,
+    deploy.rollback,
+    export.export,
+    listen.listen,
+):
     app.command(rich_help_panel=OWNERS_PANEL)(command)
 server.add_commands(app)
 

@@ -1,5 +1,6 @@
 """The owner's own lobsite.toml."""
 
+import codecs
 import ipaddress
 import re
 from pathlib import Path
@@ -13,7 +14,7 @@ from lobsite.manifest.syntax import MAX_BYTES, parse
 from lobsite.manifest.values import NAME
 
 # Which private networks a webhook may use is for the server to say.
-_EVERY_NETWORK = [ipaddress.ip_network("0.0.0.0/0"), ipaddress.ip_network("::/0")]
+EVERY_NETWORK = [ipaddress.ip_network("0.0.0.0/0"), ipaddress.ip_network("::/0")]
 
 
 def read_source(file: Path) -> bytes:
@@ -25,8 +26,12 @@ def read_source(file: Path) -> bytes:
         raise Failure("no_file", message) from None
 
 
+def has_content(file: Path) -> bool:
+    return file.exists() and bool(read_source(file).removeprefix(codecs.BOM_UTF8).strip())
+
+
 def tidied(document: Table) -> Manifest:
-    return check_manifest(document, allowed_networks=_EVERY_NETWORK, keep_placeholders=True)
+    return check_manifest(document, allowed_networks=EVERY_NETWORK, keep_placeholders=True)
 
 
 def choose_site(option: str | None, file: Path) -> str:

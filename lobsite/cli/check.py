@@ -1,0 +1,72 @@
+"""`lobsite check`, which needs no server."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lobsite.cli import flags, project
+from lobsite.cli.html.actions import target_of
+from lobsite.cli.html.comparing import compare, is_for
+from lobsite.cli.html.pages import forms_in, pages_in
+from lobsite.cli.placeholders import fill
+from lobsite.cli.terminal import Failure, counted, reporting, say, say_json, warn
+from lobsite.manifest.problems import Problem
+from lobsite.manifest.reading import Manifest
+from lobsite.manifest.syntax import parse
+
+
+@dataclass
+class _Survey:
+    # The pages that post to each form.
+    uses: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+
+
+def check(
+    folder: Annotated[Path | None, typer.Argument(metavar="[FOLDER]", help="A built site, or one HTML page.")] = None,
+    file: flags.File = flags.DEFAULT_FILE,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Check lobsite.toml offline, and compare a built site's forms with it."""
+    with reporting(as_json):
+        pages = pages_in(folder) if folder else []
+        document, unset = fill(parse(project.read_source(file)))
+        manifest = project.tidied(document)
+        survey = _survey(pages, manifest)
+        errors, warnings = survey.errors, [*unset, *survey.warnings]
+        if strict:
+            errors, warnings = [*errors, *warnings], []
+        for warning in warnings:
+            warn(str(warning))
+        if errors:
+            raise Failure("check_failed", f"found {counted(len(errors), 'error')}", errors)
+        if as_json:
+            forms = [{"name": name, "pages": sorted(survey.uses[name])} for name in manifest.forms]
+            say_json({"site": manifest.site, "forms": forms, "warnings": list(map(asdict, warnings))})
+            return
+        agrees = f", and agrees with {counted(len(pages), 'page')} in {folder}" if folder else ""
+        say(f"{file} is valid{agrees}: {counted(len(manifest.forms), 'form')}.", "green")
+        width = max(map(len, manifest.forms), default=0)
+        for name in manifest.forms if folder else ():
+            uses = survey.uses[name]
+            say(f"  {name:{width}}  " + (f"on {counted(len(uses), 'page')}" if uses else "no <form> posts to it"))
+
+
+def _survey(pages: list[Path], manifest: Manifest) -> _Survey:
+    survey = _Survey()
+    # A footer's mistake is told once, however many pages have it.
+    places: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
+    for form in (way for page in pages for form in forms_in(page) for way in form.ways_to_send()):
+        if (target := target_of(form)) and is_for(target, manifest):
+            survey.uses[target.form].add(str(form.page))
+        for finding in compare(form, manifest):
+            places[finding.message, finding.is_error][f"{form.page}:{finding.line}"] = None
+    for (message, is_error), (first, *others) in places.items():
+        more = f" (also in {counted(len(others), 'other place')})" if others else ""
+        (survey.errors if is_error else survey.warnings).append(Problem(first, message + more))
+    return survey

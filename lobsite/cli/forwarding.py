@@ -1,0 +1,87 @@
+"""Posts a submission to a receiver under development, as the server would post it to a webhook."""
+
+import hmac
+import ssl
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+import httpx
+
+from lobsite.cli.client import cause_of, trusted_authorities
+from lobsite.cli.credentials import Login, web_url
+from lobsite.cli.feed import Submission
+from lobsite.cli.terminal import Failure
+from webhooks.payload import build_body, build_headers
+
+# What the server gives a receiver.
+PATIENCE_SECONDS = 10
+SHOWN_REPLY_BYTES = 300
+
+
+class NotListening(Exception):
+    """Nothing was sent."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    delivery: str
+    status_code: int | None
+    duration_ms: int
+    error: str | None
+    reply: str
+
+    @property
+    def is_delivered(self) -> bool:
+        return self.error is None and 200 <= (self.status_code or 0) < 300
+
+
+class Forwarder:
+    def __init__(self, address: str, secret: str, server: str, *, verify: bool) -> None:
+        address = address.strip()
+        url = web_url(address if "://" in address else f"http://{address}")
+        if url is None or address.isdecimal():
+            raise Failure("bad_option", "--forward must be an address like http://localhost:3000/hook")
+        self.url = url
+        self._secret, self._server = secret, server
+        self._tls: ssl.SSLContext | bool = verify and trusted_authorities(str(self.url))
+
+    def send(self, submission: Submission) -> Outcome:
+        keys = {key: submission[key] for key in ("id", "site", "form", "data", "files")}
+        body = build_body(**keys, created_at=datetime.fromisoformat(submission["created_at"]))
+        # A replay has the same one, as a resend does.
+        delivery = "dlv_" + _derived(self._secret, submission["id"])[:32]
+        headers = build_headers(
+            delivery_id=delivery, body=body, secret=self._secret, timestamp=int(time.time()), base_url=self._server
+        )
+        began = time.monotonic()
+        status, error, reply = None, None, b""
+        try:
+            with httpx.stream(
+                "POST",
+                self.url,
+                content=body,
+                headers=headers | {"Accept-Encoding": "identity"},
+                timeout=PATIENCE_SECONDS,
+                verify=self._tls,
+                trust_env=False,
+            ) as response:
+                status, seconds = response.status_code, time.monotonic() - began
+                reply = next(response.iter_raw(), b"")[:SHOWN_REPLY_BYTES]
+        except (httpx.ConnectError, httpx.ConnectTimeout) as failure:
+            raise NotListening(cause_of(failure)) from failure
+        except httpx.RequestError as failure:
+            if status is None:
+                error, seconds = cause_of(failure), time.monotonic() - began
+        if seconds > PATIENCE_SECONDS:
+            error = f"no answer within {PATIENCE_SECONDS} s"
+        return Outcome(delivery, status, round(seconds * 1000), error, reply.decode(errors="replace").strip())
+
+
+def local_secret(login: Login, site: str) -> str:
+    """The same on every run, so that a receiver is set up once. The form's real secret never leaves the dashboard."""
+    return "whsec_" + _derived(login.token, f"listen {site}")[:48]
+
+
+def _derived(key: str, purpose: str) -> str:
+    return hmac.digest(key.encode(), purpose.encode(), "sha256").hex()

@@ -1,0 +1,147 @@
+"""What would go wrong if a page's form were posted to the forms of a lobsite.toml."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import webencodings
+
+from forms.decoding.controls import HONEYPOTS, SOLUTION
+from forms.options import FormOptions
+from forms.origins import is_listed, origin_of
+from lobsite.cli.credentials import is_loopback
+from lobsite.cli.html.actions import Target, other_service, target_of
+from lobsite.cli.html.pages import BUTTONS, PageForm
+from lobsite.manifest.reading import Manifest
+from lobsite.manifest.shapes import PLACEHOLDER
+
+
+@dataclass(frozen=True)
+class Finding:
+    line: int
+    message: str
+    # Otherwise it depends on something that can't be seen from here.
+    is_error: bool = True
+
+
+def compare(form: PageForm, manifest: Manifest) -> Iterator[Finding]:
+    target = target_of(form)
+    if target is None:
+        yield from _foreign(form, manifest)
+    elif not is_for(target, manifest):
+        yield from _other_site(form, target, manifest)
+    elif target.form not in manifest.forms:
+        named = f'the form "{target.form}", which the file lacks' if target.form else "no form"
+        yield Finding(form.line, f"the action names {named}{_guess(target.form, manifest.forms)}")
+    else:
+        options = FormOptions.from_table(manifest.forms[target.form])
+        for check in (_transport, _inputs, _files, _fields, _spam_traps):
+            for finding in check(form, options):
+                yield Finding(finding.line, f"{target.form}: {finding.message}", finding.is_error)
+        yield from _host(form, target)
+
+
+def is_for(target: Target, manifest: Manifest) -> bool:
+    return manifest.site is None or manifest.site == target.site or bool(PLACEHOLDER.search(manifest.site))
+
+
+def _foreign(form: PageForm, manifest: Manifest) -> Iterator[Finding]:
+    if manifest.site and f"/{manifest.site}" in form.action:
+        yield Finding(form.line, f"the action is no form's address; write https://SERVER/f/{manifest.site}/FORM")
+    elif service := other_service(form):
+        yield Finding(form.line, f"this form still posts to {service}", is_error=False)
+    elif form.is_posted and not form.action:
+        yield Finding(form.line, "this form has no action, so it posts to its own page", is_error=False)
+
+
+def _other_site(form: PageForm, target: Target, manifest: Manifest) -> Iterator[Finding]:
+    # A page may well hold another site's form, but hardly one that is so like this site's.
+    is_slip = bool({target.form, target.site} & manifest.forms.keys() or _guess(target.site, [manifest.site or ""]))
+    yield Finding(form.line, f'the action names the site "{target.site}", not "{manifest.site}"', is_slip)
+
+
+def _host(form: PageForm, target: Target) -> Iterator[Finding]:
+    if not target.host:
+        message = "the action names no server, so the form posts to the site itself"
+    elif is_loopback(target.host):
+        message = f"the action points to {target.host}, which only your own machine can reach"
+    elif form.action.lower().startswith("http:"):
+        message = "the action is http://, which browsers warn about, and a redirect to https:// drops the post"
+    else:
+        return
+    yield Finding(form.line, f"{target.form}: {message}", is_error=False)
+
+
+def _transport(form: PageForm, options: FormOptions) -> Iterator[Finding]:
+    if not form.is_posted:
+        yield Finding(form.line, 'nothing is posted; add method="post" to the form')
+    if form.attributes.get("enctype", "").lower() == "text/plain":
+        yield Finding(form.line, 'enctype="text/plain" is refused; remove it')
+    accepted = map(webencodings.lookup, re.findall(r"[^\s,]+", form.attributes.get("accept-charset", "")))
+    charset = next((encoding.name for encoding in accepted if encoding), form.charset)
+    if charset != "utf-8" and not form.named("_charset_"):
+        yield Finding(
+            form.line, f'text that is not ASCII arrives as {charset}, and is refused; set accept-charset="utf-8"'
+        )
+
+
+def _inputs(form: PageForm, options: FormOptions) -> Iterator[Finding]:
+    for control in form.controls:
+        if not control.name and control.type not in BUTTONS:
+            known_as = control.label or control.attributes.get("id") or control.attributes.get("placeholder")
+            which = f'the {control.tag} "{known_as}"' if known_as else f"a <{control.tag}>"
+            yield Finding(control.line, f"{which} has no name, so its value is never sent")
+
+
+def _files(form: PageForm, options: FormOptions) -> Iterator[Finding]:
+    is_multipart = form.attributes.get("enctype", "").lower() == "multipart/form-data"
+    for control in form.controls:
+        if control.type == "file" and control.name:
+            if not is_multipart:
+                fix = 'add enctype="multipart/form-data" to the form'
+                yield Finding(control.line, f'"{control.name}" sends only the name of its file; {fix}')
+            if not options.files:
+                yield Finding(control.line, f'a post with a file in "{control.name}" is refused; set files = true')
+
+
+def _fields(form: PageForm, options: FormOptions) -> Iterator[Finding]:
+    unlisted = {control.name for control in form.controls} - options.fields.keys()
+    for name, rule in options.fields.items():
+        controls = form.named(name)
+        if rule.required and not controls:
+            near = _guess(name, unlisted, "the page has")
+            yield Finding(form.line, f'the page lacks the required field "{name}", so every post is refused{near}')
+        for control in controls:
+            if (rule.type == "file") != (control.type == "file") and (rule.type == "file" or rule.required):
+                yield Finding(control.line, f'"{name}" is {rule.type} in the file, but {control.type} on the page')
+            for value in control.values if rule.type == "choice" else ():
+                if _plain(value) not in map(_plain, rule.choices):
+                    yield Finding(control.line, f'"{name}" offers "{value}", which is not among its choices')
+
+
+def _spam_traps(form: PageForm, options: FormOptions) -> Iterator[Finding]:
+    if options.challenge and not form.has_challenge and not form.named(SOLUTION):
+        yield Finding(form.line, "challenge = true, but the form has no <altcha-widget>, so every post is refused")
+    for control in form.controls:
+        if control.name in HONEYPOTS or control.name == options.honeypot:
+            attributes = control.attributes
+            is_filled = "checked" in attributes if control.values else attributes.get("value", "").strip()
+            if is_filled or "required" in attributes:
+                why = "is filled in" if is_filled else "is required"
+                yield Finding(control.line, f'the honeypot "{control.name}" {why}, so every post is spam')
+    origin = origin_of(form.canonical)
+    is_known = options.origins and not any(map(PLACEHOLDER.search, options.origins))
+    if origin and is_known and not is_listed(origin, options.origins):
+        yield Finding(form.line, f"origins lacks {origin}, the page's canonical address; posts from it are spam", False)
+
+
+def _plain(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _guess(name: str, known: Iterable[str], lead: str = "did you mean") -> str:
+    by_lower_case = {other.lower(): other for other in sorted(known)}
+    near = difflib.get_close_matches(name.lower(), list(by_lower_case), n=1, cutoff=0.7)
+    return f' ({lead} "{by_lower_case[near[0]]}"{"?" if lead == "did you mean" else ""})' if near else ""

@@ -1,0 +1,150 @@
+"""`lobsite pull`: the live configuration, with the local file's placeholders kept in it."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from lobsite.cli import flags, project
+from lobsite.cli.client import Client
+from lobsite.cli.credentials import current_login
+from lobsite.cli.placeholders import filled, templates_in
+from lobsite.cli.saving import replacing
+from lobsite.cli.terminal import Failure, can_ask, confirm, counted, reporting, say, say_json, warn
+from lobsite.manifest.definition import MANIFEST
+from lobsite.manifest.problems import ManifestErrors, path_of
+from lobsite.manifest.shapes import PLACEHOLDER, Checking, Table
+from lobsite.manifest.syntax import parse
+from lobsite.manifest.writing import write_manifest
+from webhooks.addresses import host_of
+
+Tables = dict[str, Table]
+
+
+def pull(
+    file: flags.File = flags.DEFAULT_FILE,
+    site: flags.Site = None,
+    dry_run: flags.DryRun = False,
+    yes: flags.Yes = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Write the site's live configuration to lobsite.toml."""
+    with reporting(as_json):
+        slug = project.choose_site(site, file)
+        document = parse(project.read_source(file)) if project.has_content(file) else {}
+        site_key = _site_key(document, slug, file)
+        local = _sound_part(document)
+        client = Client(current_login())
+        reply = client.request("GET", f"sites/{slug}/config/")
+        if not reply.headers.get("Content-Type", "").startswith("application/toml"):
+            raise client.not_lobsite(reply)
+        forms = parse(reply.content).get("forms", {})
+        warnings = list(_keep_local_spellings(forms, local, is_redacted="X-Lobsite-Redacted" in reply.headers))
+        # The order of fields counts, and equal dictionaries may differ in it.
+        changed = [name for name in forms | local if json.dumps(forms.get(name)) != json.dumps(local.get(name))]
+        # A file that already says the same keeps its comments.
+        is_stale = bool(changed) or not _is_valid(document)
+
+        for warning in warnings:
+            warn(warning)
+        for name in changed:
+            mark, words = ("~", "differs") if name in local else ("+", "is only on the server")
+            mark, words = (mark, words) if name in forms else ("-", f"is only in {file}")
+            say(f"{mark} {name} {words}", {"+": "green", "-": "red", "~": "yellow"}[mark], aside=as_json)
+        if is_stale and not dry_run:
+            if document and not yes and can_ask():
+                confirm(f"Replace {file}? Its comments, and edits that you have not deployed, are lost.")
+            with replacing(file) as written:
+                written.write((project.schema_line(client.login.url) + write_manifest(site_key, forms)).encode())
+        if as_json:
+            outcome = {"written": is_stale and not dry_run, "changed": changed, "warnings": warnings}
+            say_json({"site": slug, "file": str(file), **outcome})
+        elif not is_stale:
+            say(f"{file} already matches {slug}.", bold=True)
+        elif dry_run:
+            say(f"Dry run for {slug}: {file} was not written.", bold=True)
+        else:
+            say(f"Wrote {file}, with {counted(len(forms), 'form')} of {slug}.", bold=True)
+
+
+def _site_key(document: Table, slug: str, file: Path) -> str:
+    named = document.get("site", slug)
+    if ("site",) in templates_in(document):
+        return str(named)
+    if str(named).strip() != slug:
+        raise Failure("exists", f"{file} is for another site. Write {slug} to another file with --file PATH.")
+    return slug
+
+
+def _sound_part(document: Table) -> Tables:
+    """A pull repairs a file with wrong values, but must not lose track of a placeholder under a misspelt key."""
+    checking = Checking(project.EVERY_NETWORK, keep_placeholders=True)
+    tidied = MANIFEST.tidy(document, (), checking)
+    if checking.problems and PLACEHOLDER.search(str(document)):
+        raise ManifestErrors(checking.problems)
+    return {name: table or {} for name, table in (tidied.get("forms") or {}).items()}
+
+
+def _is_valid(document: Table) -> bool:
+    try:
+        project.tidied(document)
+    except ManifestErrors:
+        return False
+    return bool(document)
+
+
+def _keep_local_spellings(live: Tables, local: Tables, *, is_redacted: bool) -> Iterator[str]:
+    """Changes `live`, and yields warnings."""
+    hooks = {name: table["webhook"] for name, table in live.items() if "webhook" in table}
+    for name, table in live.items():
+        for key, mine in local.get(name, {}).items():
+            if key not in table or not templates_in({"forms": {name: {key: mine}}}):
+                continue
+            if isinstance(mine, list):
+                table[key] = _with_placeholders(key, table[key], mine)
+                continue
+            if not _could_be(key, mine, table[key]) and not (is_redacted and key == "webhook"):
+                path = path_of(("forms", name, key))
+                yield f"{path}: kept {mine}, but the live value is another, which the next deploy would replace"
+            table[key] = mine
+    # One address often serves several forms, or a form that was renamed.
+    mine = [table["webhook"] for table in local.values() if PLACEHOLDER.search(table.get("webhook") or "")]
+    known = {hooks[name]: live[name]["webhook"] for name in hooks if live[name]["webhook"] != hooks[name]}
+    known |= {filled(template): template for template in mine}
+    for name, url in hooks.items():
+        path, had = path_of(("forms", name, "webhook")), local.get(name, {}).get("webhook") or ""
+        if live[name]["webhook"] != url or had == url:
+            continue
+        if is_redacted and had and host_of(httpx.URL(had)) == host_of(httpx.URL(url)):
+            live[name]["webhook"] = had
+        elif is_redacted:
+            yield f"{path}: this token sees only the host; write the whole address before you deploy"
+        elif url in known:
+            live[name]["webhook"] = known[url]
+        else:
+            yield f'{path}: written in full. If it holds a token, replace it with "${{NAME}}" before you commit'
+
+
+def _with_placeholders(key: str, live: list[str], mine: list[str]) -> list[str]:
+    items = list(live)
+    # Those whose value is known choose first.
+    for template in sorted(filter(PLACEHOLDER.search, mine), key=lambda template: filled(template) is None):
+        for position, item in enumerate(items):
+            if item not in mine and _could_be(key, template, item):
+                items[position] = template
+                break
+    return items
+
+
+def _could_be(key: str, template: str, value: str) -> bool:
+    if (text := filled(template)) is None:
+        pattern = ".+".join(map(re.escape, PLACEHOLDER.split(template)[::2]))
+        return bool(re.fullmatch(pattern, value, re.IGNORECASE))
+    try:
+        tidied: Any = project.tidied({"forms": {"form": {key: text}}}).forms["form"][key]
+    except ManifestErrors:
+        return False
+    return tidied in (value, [value])
