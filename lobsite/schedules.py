@@ -12,9 +12,12 @@ HOUR = timedelta(hours=1)
 
 # Each task must be safe to repeat, and must end within the cluster's timeout.
 PERIODIC_TASKS = {
+    "forms.counts.add_up_changes": MINUTE,
+    "forms.counts.merge_old": HOUR,
     "forms.limits.forget_expired": MINUTE,
     "forms.mail.sending.send_due": MINUTE,
     "forms.refusals.forget_old": HOUR,
+    "forms.search.index_new": MINUTE,
     "forms.uploads.sweep": MINUTE,
     "lobsite.mail.notices.address_notices": MINUTE,
     "lobsite.retention.purge_expired": HOUR,

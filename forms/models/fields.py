@@ -3,6 +3,8 @@ from typing import Any
 
 from django.db import models
 
+from forms.folding import folded_values
+
 
 class OrderedJSONField(models.Field[Any, Any]):
     """JSON kept as text, because PostgreSQL's jsonb would reorder the keys."""
@@ -24,6 +26,13 @@ class OrderedJSONField(models.Field[Any, Any]):
 
     def to_python(self, value: Any) -> Any:
         return json.loads(value) if isinstance(value, str) else value
+
+
+class SearchTextField(models.TextField[str, str]):
+    """The row's `data` as search compares it. A field rather than `save`, so that `bulk_create` fills it too."""
+
+    def pre_save(self, model_instance: Any, add: bool) -> str:
+        return folded_values(model_instance.data)
 
 
 def one_of(field: str, choices: type[models.TextChoices]) -> models.CheckConstraint:

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from forms.ids import new_id
-from forms.models.fields import OrderedJSONField, one_of
+from forms.models.fields import OrderedJSONField, SearchTextField, one_of
 from forms.models.site import Form
 
 
@@ -16,6 +16,8 @@ class SubmissionStatus(models.TextChoices):
 
 
 class Submission(models.Model):
+    """Triggers keep its counts and its search index. A migration that makes SQLite rebuild the table drops them."""
+
     public_id = models.CharField(max_length=40, default=new_submission_id, editable=False)
     form = models.ForeignKey(Form, models.CASCADE, related_name="submissions", db_index=False)
     data = OrderedJSONField(editable=False)
@@ -29,13 +31,21 @@ class Submission(models.Model):
     # When it arrived or, for spam, was released. Empty while it is spam.
     accepted_at = models.DateTimeField(null=True, blank=True, editable=False)
     read_at = models.DateTimeField(null=True, blank=True, editable=False)
+    search_text = SearchTextField(blank=True, editable=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["public_id"], name="submission_public_id_is_unique"),
             one_of("status", SubmissionStatus),
         ]
-        indexes = [models.Index(fields=["form", "status", "created_at", "id"], name="submission_inbox")]
+        indexes = [
+            models.Index(fields=["form", "status", "created_at", "id"], name="submission_inbox"),
+            models.Index(
+                fields=["form", "status", "created_at", "id"],
+                condition=models.Q(read_at=None),
+                name="submission_unread",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.public_id

@@ -1,0 +1,20 @@
+"""Submissions as a file to download. Memory holds one batch of rows, however many there are."""
+
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from forms.exports.formats import FORMATS
+from forms.exports.objects import describe, newest_first
+from forms.models import Submission
+
+__all__ = ["FORMATS", "describe", "export"]
+
+
+def export(submissions: QuerySet[Submission], extension: str, stem: str) -> StreamingHttpResponse:
+    """Newest first. `extension` is a key of FORMATS, and `stem` is the rest of the file's name."""
+    chosen = FORMATS[extension]
+    response = StreamingHttpResponse(chosen.write(newest_first(submissions)), content_type=chosen.content_type)
+    response["Content-Disposition"] = content_disposition_header(True, f"{stem}.{extension}") or ""
+    response["Cache-Control"] = "no-store"
+    return response

@@ -1,0 +1,41 @@
+"""A submission as the API and JSON Lines give it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from forms import uploads
+from forms.models import Submission
+
+BATCH = 200
+
+
+def describe(submission: Submission) -> dict[str, Any]:
+    """For a list, prefetch `form__site` and `uploads`."""
+    return {
+        "id": submission.public_id,
+        "site": submission.form.site.slug,
+        "form": submission.form.name,
+        "data": submission.data,
+        "files": [uploads.describe(upload) for upload in submission.uploads.all()],
+        "status": submission.status,
+        "spam_reasons": submission.spam_reasons,
+        "created_at": stamp(submission.created_at),
+        "accepted_at": submission.accepted_at and stamp(submission.accepted_at),
+    }
+
+
+def stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def newest_first(submissions: QuerySet[Submission]) -> Iterator[Submission]:
+    """In batches, because a cursor that stayed open for a slow download would hold back the database's clean-up."""
+    rows = submissions.defer("search_text").prefetch_related("form__site", "uploads").order_by("-created_at", "-pk")
+    older = Q()
+    while batch := list(rows.filter(older)[:BATCH]):
+        yield from batch
+        last = batch[-1]
+        older = Q(created_at__lte=last.created_at) & (Q(created_at__lt=last.created_at) | Q(pk__lt=last.pk))

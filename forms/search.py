@@ -1,0 +1,107 @@
+"""Finds submissions by any part of their values.
+
+`Submission.search_text` decides what matches; a trigram index only narrows down the rows to look at. PostgreSQL
+keeps and uses its index by itself. On SQLite, indexing would lengthen intake's turn at the write lock, so a task
+does it afterwards, in the order of the keys, and a search reads the rows that the task has yet to reach.
+"""
+
+import json
+import re
+import time
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.db.models import Max, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Length
+
+from forms import stopping
+from forms.folding import fold
+from forms.models import Submission
+from forms.timers import wake
+
+MAX_QUERY_CHARACTERS = 200
+# With more candidates than this, walking the list fills a page sooner than sorting them does.
+MAX_CANDIDATES = 10_000
+# What one transaction indexes, which is how long a post may have to wait for it.
+BATCH_ROWS = 500
+BATCH_CHARACTERS = 50_000
+SHIFT = timedelta(seconds=20)
+INDEXING_TASK = "forms.search.index_new"
+
+_TERM = re.compile(r'["“”]([^"“”]+)["“”]|([^\s"“”]+)')
+_PUBLIC_ID = re.compile(r"sub_[0-9a-f]{32}")
+_CANDIDATE_TIMES = """
+SELECT created_at FROM forms_submission WHERE id IN (SELECT value FROM json_each(%s))
+UNION ALL SELECT created_at FROM forms_submission WHERE id > %s
+"""
+
+
+def search(submissions: QuerySet[Submission], text: str) -> QuerySet[Submission]:
+    """Those that hold every word and every "quoted phrase" of the text, or whose id it is."""
+    folded = fold(text)
+    if _PUBLIC_ID.fullmatch(folded):
+        return submissions.filter(public_id=folded)
+    terms = [(phrase or word).strip() for phrase, word in _TERM.findall(folded[:MAX_QUERY_CHARACTERS])]
+    if folded and not terms:
+        terms = [folded[:MAX_QUERY_CHARACTERS]]
+    if connection.vendor == "sqlite":
+        submissions = submissions.filter(_candidates(terms))
+    return submissions.filter(*(Q(search_text__contains=term) for term in terms))
+
+
+def index_new() -> None:
+    if connection.vendor != "sqlite":
+        return
+    stop_at = time.monotonic() + SHIFT.total_seconds()
+    while _index_batch() and not stopping.is_announced():
+        if time.monotonic() > stop_at:
+            with transaction.atomic():
+                wake(INDEXING_TASK)
+            return
+        # Or this process would take the write lock again before a waiting post has woken.
+        time.sleep(0.001)
+
+
+def _candidates(terms: list[str]) -> Q:
+    trigrams = {term[start : start + 3] for term in terms for start in range(len(term) - 2)}
+    if not trigrams:
+        return Q()
+    # Read first, so that a row that is indexed meanwhile counts on both sides, and not on neither.
+    indexed_until = _indexed_until()
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT rowid FROM forms_search WHERE forms_search MATCH %s ORDER BY rowid DESC LIMIT %s",
+            [" ".join('"' + trigram.replace('"', '""') + '"' for trigram in trigrams), MAX_CANDIDATES],
+        )
+        found = [pk for (pk,) in cursor.fetchall()]
+    waiting = (Submission.objects.aggregate(last=Max("pk"))["last"] or 0) - indexed_until
+    if len(found) + waiting < MAX_CANDIDATES:
+        # By time and not by key: the planner insists on the inbox's index, and this is what it can seek in it.
+        return Q(created_at__in=RawSQL(_CANDIDATE_TIMES, [json.dumps(found), indexed_until]))
+    return Q(pk__lte=found[0] if found else 0) | Q(pk__gt=indexed_until)
+
+
+def _indexed_until() -> int:
+    with connection.cursor() as cursor:
+        # FTS5 keeps a row here for each row that it has indexed.
+        cursor.execute("SELECT max(id) FROM forms_search_docsize")
+        return cursor.fetchone()[0] or 0
+
+
+@transaction.atomic
+def _index_batch() -> bool:
+    start = _indexed_until()
+    waiting = Submission.objects.filter(pk__gt=start).order_by("pk").values_list("pk", Length("search_text"))
+    end, characters = start, 0
+    for pk, length in waiting[:BATCH_ROWS].iterator(chunk_size=20):
+        end, characters = pk, characters + length
+        if characters >= BATCH_CHARACTERS:
+            break
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "INSERT INTO forms_search (rowid, search_text)"
+            " SELECT id, search_text FROM forms_submission WHERE id > %s AND id <= %s",
+            [start, end],
+        )
+    return end > start
