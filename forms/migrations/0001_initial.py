@@ -65,6 +65,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("accepted_at", models.DateTimeField(blank=True, editable=False, null=True)),
                 ("read_at", models.DateTimeField(blank=True, editable=False, null=True)),
+                ("search_text", forms.models.fields.SearchTextField(blank=True, editable=False)),
                 (
                     "form",
                     models.ForeignKey(
@@ -127,6 +128,29 @@ class Migration(migrations.Migration):
             ],
             options={
                 "constraints": [models.UniqueConstraint(fields=("name", "label"), name="counter_is_unique")],
+            },
+        ),
+        migrations.CreateModel(
+            name="CountChange",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("quarter", models.IntegerField()),
+                ("accepted", models.IntegerField()),
+                ("unread", models.IntegerField()),
+                ("spam", models.IntegerField()),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="forms.form",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
@@ -289,6 +313,26 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="SubmissionCount",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("quarter", models.IntegerField()),
+                ("accepted", models.IntegerField()),
+                ("unread", models.IntegerField()),
+                ("spam", models.IntegerField()),
+                (
+                    "form",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="forms.form",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Upload",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -401,6 +445,14 @@ class Migration(migrations.Migration):
             model_name="submission",
             index=models.Index(fields=["form", "status", "created_at", "id"], name="submission_inbox"),
         ),
+        migrations.AddIndex(
+            model_name="submission",
+            index=models.Index(
+                condition=models.Q(("read_at", None)),
+                fields=["form", "status", "created_at", "id"],
+                name="submission_unread",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="submission",
             constraint=models.UniqueConstraint(fields=("public_id",), name="submission_public_id_is_unique"),
@@ -487,6 +539,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="form",
             constraint=models.UniqueConstraint(fields=("site", "name"), name="form_name_is_unique_in_site"),
+        ),
+        migrations.AddConstraint(
+            model_name="submissioncount",
+            constraint=models.UniqueConstraint(fields=("form", "quarter"), name="submission_count_is_unique"),
         ),
         migrations.AddIndex(
             model_name="upload",
