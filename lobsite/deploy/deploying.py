@@ -36,6 +36,8 @@ class Outcome:
     rollback_of: int | None
     changes: list[Change]
     warnings: list[str]
+    before: Tables
+    after: Tables
     forms: list[Form]
     purges: int
 
@@ -130,7 +132,7 @@ def _carry_out(
 
     opened = [Form(site=site, name=name) for name in wanted]
     count = sum(purge.count for purge in purged)
-    return Outcome(None if dry_run else base + 1, base, rollback_of, changes, warnings, opened, count)
+    return Outcome(None if dry_run else base + 1, base, rollback_of, changes, warnings, live, wanted, opened, count)
 
 
 def _last_file(site: Site) -> Tables:

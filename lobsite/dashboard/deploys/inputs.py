@@ -1,0 +1,124 @@
+"""The inputs of a form's Settings page. They only gather values: the deploy checks them, as it does a file's."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from lobsite.manifest.definition import MAX_FIELD_LENGTH, MAX_RETENTION_DAYS
+
+# Django refuses a post with more than 1,000 values, and a row has six.
+MAX_ROWS = 150
+
+_LITERAL = {"autocomplete": "off", "autocapitalize": "off", "spellcheck": "false"}
+_TYPES = {
+    "text": "Text",
+    "textarea": "Long text",
+    "email": "E-mail address",
+    "number": "Number",
+    "url": "Web address",
+    "tel": "Phone number",
+    "date": "Date",
+    "checkbox": "Checkbox",
+    "choice": "Choice",
+    "file": "File",
+}
+
+
+class Lines(forms.Field):
+    """A list, typed one item a line."""
+
+    separator = r"[\r\n]+"
+
+    def __init__(self, placeholder: str = "", **options: Any) -> None:
+        widget = forms.Textarea({"rows": 3, "placeholder": placeholder, **_LITERAL})
+        super().__init__(required=False, widget=widget, **options)
+
+    def prepare_value(self, value: list[str] | str | None) -> str | None:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def to_python(self, value: str | None) -> list[str]:
+        return [item.strip() for item in re.split(self.separator, value or "") if item.strip()]
+
+
+class Addresses(Lines):
+    """An address holds none of these, so people may part them as they like."""
+
+    separator = r"[\s,;]+"
+
+
+def _literal(label: str, help_text: str = "", placeholder: str = "") -> forms.CharField:
+    widget = forms.TextInput({"placeholder": placeholder, **_LITERAL})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class Options(forms.Form):
+    """Named after their keys in lobsite.toml."""
+
+    notify = Addresses(
+        label="E-mail to",
+        placeholder="ana@example.com",
+        help_text="One address a line. Left empty, the site's owner gets the mail, unless a webhook takes over.",
+    )
+    no_mail = forms.BooleanField(label="Send no e-mail", required=False)
+    subject = forms.CharField(label="Subject", required=False, help_text="It wins over a posted _subject.")
+    webhook = _literal(
+        "Webhook address",
+        "A public https address that gets each submission, signed. Needs the Standard plan.",
+        "https://example.com/hooks/contact",
+    )
+    redirect = _literal(
+        "Thank-you page", "Where a visitor goes after posting. Left empty, they see ours.", "https://example.com/thanks"
+    )
+    files = forms.BooleanField(label="Accept uploads", required=False)
+    retention_days = forms.IntegerField(
+        label="Days to keep submissions",
+        required=False,
+        min_value=1,
+        max_value=MAX_RETENTION_DAYS,
+        widget=forms.NumberInput({"placeholder": "For ever"}),
+        help_text="Older ones are deleted for good. Spam always goes after 30 days.",
+    )
+    origins = Addresses(
+        label="Sites that may post",
+        placeholder="https://example.com",
+        help_text="One a line; https://*.example.com covers subdomains. Other posts are spam. Left empty, any may.",
+    )
+    block = Lines(label="Always spam", help_text="Words, addresses or @domains, one a line.")
+    allow = Lines(label="Never spam", help_text="Words, addresses or @domains, one a line.")
+    honeypot = _literal("Honeypot", "The name of a hidden input that only robots fill in, besides _gotcha.")
+    challenge = forms.BooleanField(
+        label="Ask for proof of work",
+        required=False,
+        help_text="Posts are refused until your page has the widget from the Set up tab. It needs JavaScript.",
+    )
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("no_mail") and self.cleaned_data.get("notify"):
+            self.add_error("no_mail", "Untick this, or remove the addresses above.")
+
+
+class Row(forms.Form):
+    """One of the form's fields. A row that is left empty is skipped."""
+
+    name = _literal("Name")
+    type = forms.ChoiceField(choices=list(_TYPES.items()), required=False)
+    label = forms.CharField(required=False)
+    max_length = forms.IntegerField(label="Max. length", required=False, min_value=1, max_value=MAX_FIELD_LENGTH)
+    required = forms.BooleanField(required=False)
+    choices = Lines(help_text="One a line.")
+
+    def clean(self) -> None:
+        row = self.cleaned_data
+        row["type"] = row.get("type") or "text"
+        if row["type"] != "choice":
+            # Its box is hidden for the other types.
+            row["choices"] = []
+        if row.get("name") == "":
+            if row["type"] != "text" or any(row.get(key) for key in ("label", "max_length", "required")):
+                self.add_error("name", "Give the input's name, or remove the row.")
+        elif row["type"] == "choice" and not row.get("choices"):
+            self.add_error("choices", "List what a visitor may choose.")
+
+
+Rows = forms.formset_factory(Row, extra=0, max_num=MAX_ROWS, absolute_max=MAX_ROWS, validate_max=True)
