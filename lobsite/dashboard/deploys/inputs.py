@@ -121,4 +121,6 @@ class Row(forms.Form):
             self.add_error("choices", "List what a visitor may choose.")
 
 
-Rows = forms.formset_factory(Row, extra=0, max_num=MAX_ROWS, absolute_max=MAX_ROWS, validate_max=True)
+Rows = forms.formset_factory(
+    Row, extra=0, max_num=MAX_ROWS, absolute_max=MAX_ROWS, validate_max=True, validate_min=True
+)

@@ -63,7 +63,9 @@ class NewForm(forms.Form):
         if taken := self.site.forms.filter(name=name).first():
             if taken.closed_at:
                 url = reverse("form_settings", args=[self.site.slug, name])
-                words = format_html('A closed form is called {}. <a href="{}">Reopen it</a>, or pick another name.', name, url)
+                words = format_html(
+                    'A closed form is called {}. <a href="{}">Reopen it</a>, or pick another name.', name, url
+                )
                 raise forms.ValidationError(words)
             raise forms.ValidationError(f"This site already has a form called {name}.")
         return name
