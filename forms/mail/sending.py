@@ -21,6 +21,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from forms import stopping
+from forms.counters import Counted, count
 from forms.mail import failures
 from forms.mail.composing import compose
 from forms.mail.failures import Failure, Scope
@@ -117,6 +118,7 @@ def _send(mail: Mail, backend: BaseEmailBackend) -> Failure | None:
         # Only now, as opening may have taken long enough for the mail to be called off.
         if message := compose(mail.pk):
             backend.send_messages([message])
+            count(Counted.MAIL_ATTEMPTS, "sent")
             _record_success(mail)
         else:
             with transaction.atomic():
@@ -150,6 +152,7 @@ def _record_success(mail: Mail) -> None:
 @transaction.atomic
 def _record_failure(mail: Mail, failure: Failure) -> None:
     logger.warning("Mail %s was not sent. %s", mail.public_id, failure.words)
+    count(Counted.MAIL_ATTEMPTS, "failed")
     now = timezone.now()
     ids = list(_claimed(mail).select_for_update(no_key=True).values_list("pk", flat=True))
     if failure.scope is Scope.SERVER:

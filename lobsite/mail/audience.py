@@ -9,7 +9,7 @@ from allauth.account.models import EmailAddress
 
 from forms.models import Form, Site
 from forms.models.mail import Recipient
-from lobsite.models import Member
+from lobsite.models import Member, User
 
 
 class Standing(StrEnum):
@@ -61,6 +61,11 @@ def standing_of(recipient: Recipient, is_member: bool) -> Standing:
     if is_member:
         return Standing.MEMBER
     return Standing.CONFIRMED if recipient.confirmed_at else Standing.UNCONFIRMED
+
+
+def verified_addresses(user: User) -> set[str]:
+    verified = EmailAddress.objects.filter(user=user, verified=True)
+    return {address.lower() for address in verified.values_list("email", flat=True)}
 
 
 def member_addresses(site_ids: Iterable[int]) -> dict[int, set[str]]:

@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from forms.limits import take
@@ -40,8 +40,14 @@ def sync_recipients(form: Form, by: User | None) -> list[str]:
             )
         elif warning := _warning(form.name, recipient, standing):
             warnings.append(warning)
-    _cancel_for_former_recipients(form)
+    _cancel_for_former_recipients(form, "A deploy took the address off the form.")
     return warnings
+
+
+def cancel_mail_to_leavers(site: Site) -> None:
+    """Call this in the transaction that takes someone off the team, after it has."""
+    for form in Form.objects.filter(site=site).select_related("site__owner"):
+        _cancel_for_former_recipients(form, "The address is no longer a member's.")
 
 
 def recipient_warnings(site: Site, name: str, options: FormOptions) -> list[str]:
@@ -78,8 +84,10 @@ def ask_to_confirm(recipient: Recipient, by: User | None) -> bool:
     asker = by or form.site.owner
     if not take_mail_allowance(asker):
         return False
-    recipient.asked_at = timezone.now()
-    recipient.save()
+    # Only this field, so that a "yes" or "no" given in this very moment stands.
+    recipient, _ = Recipient.objects.update_or_create(
+        form=form, address=recipient.address, defaults={"asked_at": timezone.now()}
+    )
     # The site's name is left out: it is free text, and this mail goes to someone who never asked for it.
     text = (
         f"{asker.email} wants you to get what visitors send through the form {form.name} on the site "
@@ -153,10 +161,12 @@ def _warning(name: str, recipient: Recipient, standing: Standing) -> str | None:
     return None
 
 
-def _cancel_for_former_recipients(form: Form) -> None:
+def _cancel_for_former_recipients(form: Form, reason: str) -> None:
     waiting = form.mails.filter(next_attempt_at__isnull=False)
     if waiting.exists():
         # The owner's stay: they may have stood in for an address that has confirmed since.
-        kept = [listener.recipient.address for listener in audience_of(form)]
+        audience = audience_of(form)
+        kept = [listener.recipient.address for listener in audience if listener.is_told]
         kept += [] if form.options.notify == [] else [form.site.owner.email.lower()]
-        cancel_mail(waiting.exclude(to__in=kept), "A deploy took the address off the form.")
+        asked = Q(kind=MailKind.CONFIRMATION, to__in=[listener.recipient.address for listener in audience])
+        cancel_mail(waiting.exclude(Q(to__in=kept) | asked), reason)
