@@ -5,7 +5,7 @@ INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint co
 # Installing compiles the translations.
 SOURCES = pyproject.toml constraints.txt $(wildcard lobsite/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run demo test test-postgres lint format
+.PHONY: run demo test test-postgres lint format translations
 
 run: .venv/run-ready
 	@exec $(BIN)/lobsite serve --bind $(BIND)
@@ -30,6 +30,11 @@ lint: .venv/dev-ready
 format: .venv/dev-ready
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format --quiet
+
+# Needs GNU gettext. The next `make run` or `make test` compiles what you then fill in.
+translations: .venv/run-ready
+	LOBSITE_DATA_DIR=.venv/lint-data $(BIN)/lobsite manage makemessages --all --no-location --no-obsolete --no-wrap \
+		--ignore tests --ignore benchmarks --ignore data --ignore docs
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(None if sys.version_info >= (3, 11) else "Lobsite needs Python 3.11 or newer: make PYTHON=python3.11")'

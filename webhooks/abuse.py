@@ -15,7 +15,9 @@ from webhooks.models import Attempt, Delivery, Report, Trace
 # A shared host may have had millions of requests. Its latest say enough.
 MAX_CALLS_COUNTED = 10_000
 
-_DELIVERY_ID = re.compile(r"dlv_[0-9a-z]{8,36}(?![0-9a-z])")
+_WHOLE_ID = re.compile(r"dlv_[0-9a-f]{32}")
+# One that was cut short or mistyped leads nowhere, but its report must still be taken.
+_ANY_ID = re.compile(r"dlv_[0-9a-z_]{1,36}")
 # Naming an address calls nothing, so private ones may be named too.
 _ANY_NETWORK = [ip_network("0.0.0.0/0"), ip_network("::/0")]
 
@@ -40,7 +42,8 @@ class Traffic:
 
 def find_delivery_id(pasted: str) -> str | None:
     """The first id in a header line, a log line or a whole request."""
-    found = _DELIVERY_ID.search(_plain(pasted).lower())
+    text = _plain(pasted).lower()
+    found = _WHOLE_ID.search(text) or _ANY_ID.search(text)
     return found[0] if found else None
 
 
