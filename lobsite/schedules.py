@@ -19,6 +19,7 @@ PERIODIC_TASKS = {
     "forms.refusals.forget_old": HOUR,
     "forms.search.index_new": MINUTE,
     "forms.uploads.sweep": MINUTE,
+    "lobsite.accounts.leftovers.forget_leftovers": HOUR,
     "lobsite.mail.notices.address_notices": MINUTE,
     "lobsite.retention.purge_expired": HOUR,
     "webhooks.sending.shift.send_due": MINUTE,

@@ -9,6 +9,7 @@ from lobsite.models import User
 
 MAX_ADDRESS_LENGTH = 254
 MAX_PASSWORD_LENGTH = 1024
+PASSWORD_HELP = "At least 8 characters, and not a common one."
 
 
 class AddressField(EmailField):

@@ -1,7 +1,7 @@
 from lobsite.models.deploy import Deploy, Via
 from lobsite.models.operations import Heartbeat
-from lobsite.models.team import Activity, Member, Role
+from lobsite.models.team import Activity, Invitation, Member, Role
 from lobsite.models.token import Scope, Token
 from lobsite.models.user import SetupKey, User
 
-__all__ = ["Activity", "Deploy", "Heartbeat", "Member", "Role", "Scope", "SetupKey", "Token", "User", "Via"]
+__all__ = ["Activity", "Deploy", "Heartbeat", "Invitation", "Member", "Role", "Scope", "SetupKey", "Token", "User", "Via"]

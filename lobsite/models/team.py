@@ -26,14 +26,46 @@ class Member(models.Model):
         return f"{self.user} ({self.role})"
 
 
+class Invitation(models.Model):
+    """A link that lets one person in, once. The row goes when it is used or withdrawn."""
+
+    # Empty for an invitation from staff to the installation itself, which has no role either.
+    site = models.ForeignKey(Site, models.CASCADE, null=True, related_name="invitations")
+    role = models.CharField(max_length=16, choices=Role, blank=True)
+    # Where the link was mailed. Nobody else has seen it, so following it proves the address. Empty for a bare link.
+    email = models.EmailField(blank=True)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    invited_by = models.ForeignKey(User, models.CASCADE, related_name="invitations")
+    created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(site__isnull=True, role="") | models.Q(site__isnull=False, role__in=Role.values),
+                name="invitation_to_a_site_has_a_role",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.email or "A link"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at <= timezone.now()
+
+
 class Activity(models.Model):
     """A line in a site's log. It never holds a secret, a webhook's path or a visitor's text."""
 
-    site = models.ForeignKey(Site, models.CASCADE, related_name="activity")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="activity", db_index=False)
     # An address rather than a key, so that the line outlives a membership. Empty for Lobsite itself.
     who = models.CharField(max_length=254, blank=True)
     what = models.TextField()
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["site", "created_at", "id"], name="activity_log")]
 
     def __str__(self) -> str:
         return self.what

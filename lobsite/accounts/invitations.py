@@ -1,0 +1,117 @@
+"""Inviting someone to a site's team or, for staff, to the installation. Refusals are ValidationErrors."""
+
+import secrets
+from datetime import timedelta
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from forms.links import absolute_url
+from forms.mail.outbox import queue_mail
+from forms.models import Site
+from lobsite.accounts.creating import draft_account, save_account
+from lobsite.accounts.leftovers import unconfirmed_accounts
+from lobsite.accounts.teams import is_on_team, lock, with_article
+from lobsite.accounts.tokens import digest_of
+from lobsite.activity import record
+from lobsite.mail.recipients import take_mail_allowance
+from lobsite.models import Invitation, Member, User
+
+LIFETIME = timedelta(days=7)
+MAX_WAITING = 100
+
+
+@transaction.atomic
+def invite_by_mail(site: Site | None, role: str, email: str, by: User) -> None:
+    """Replaces an earlier invitation to the address. The link is not returned: following it proves the address."""
+    if site and (site.owner.email == email or site.members.filter(user__email=email).exists()):
+        raise ValidationError(f"{email} is on the team already.")
+    if not site and has_account(email):
+        raise ValidationError(f"There already is an account for {email}.")
+    if not take_mail_allowance(by):
+        raise ValidationError(
+            f"You have used today's {settings.MAIL_ALLOWANCE} invitation and confirmation mails. "
+            "Make a link and pass it on yourself, or try again tomorrow."
+        )
+    Invitation.objects.filter(site=site, email=email).delete()
+    link = _invite(site, role, email, by)
+    host = urlsplit(settings.BASE_URL).netloc
+    # The site's name is left out: it is free text, and this mail goes to someone who never asked for it.
+    offer = f"join the site {site.slug} as {with_article(role)}" if site else "make an account"
+    text = (
+        f"{by.email} invites you to {offer} at {host}, where Lobsite collects what visitors send through web forms."
+        f"\n\nThe link works once, for {LIFETIME.days} days. If you don't want to join, ignore this mail."
+    )
+    subject = f"You are invited to {site.slug} on Lobsite" if site else "You are invited to Lobsite"
+    queue_mail(email, subject, text, button=("See the invitation", link), site=site)
+    if site:
+        record(site, by, f"invited {email} as {with_article(role)}")
+
+
+@transaction.atomic
+def invite_by_link(site: Site | None, role: str, by: User) -> str:
+    link = _invite(site, role, "", by)
+    if site:
+        record(site, by, f"made an invitation link for {with_article(role)}")
+    return link
+
+
+@transaction.atomic
+def withdraw(invitation: Invitation, by: User) -> None:
+    if _use_up(invitation) and invitation.site:
+        what = f"the invitation of {invitation.email}" if invitation.email else "an invitation link"
+        record(invitation.site, by, f"withdrew {what}")
+
+
+def find_invitation(key: str) -> Invitation | None:
+    open_ones = Invitation.objects.filter(expires_at__gt=timezone.now(), invited_by__is_active=True)
+    return open_ones.select_related("site", "invited_by").filter(digest=digest_of(key)).first()
+
+
+def has_account(email: str) -> bool:
+    return User.objects.filter(email=email).exclude(pk__in=unconfirmed_accounts()).exists()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> None:
+    if invitation.email and invitation.email != user.email:
+        raise ValidationError(f"This invitation is for {invitation.email}.")
+    site = lock(invitation.site) if invitation.site else None
+    if site and is_on_team(site, user):
+        raise ValidationError("You are on this team already.")
+    if not _use_up(invitation):
+        raise ValidationError("This invitation has just been used or withdrawn.")
+    if site:
+        Member.objects.create(site=site, user=user, role=invitation.role)
+        site.invitations.filter(email=user.email).delete()
+        record(site, user, f"joined as {with_article(invitation.role)}, invited by {invitation.invited_by.email}")
+
+
+def accept_with_new_account(invitation: Invitation, email: str, password: str) -> User:
+    user = draft_account(email, password)
+    # Where no mail leaves the machine, nobody could confirm an address. A link from staff then vouches for it.
+    is_proven = bool(invitation.email) or (settings.MAIL_IS_FILED and invitation.invited_by.is_staff)
+    with transaction.atomic():
+        if invitation.email:
+            unconfirmed_accounts().filter(email=user.email).delete()
+        accept(invitation, save_account(user, verified=is_proven))
+    return user
+
+
+def _invite(site: Site | None, role: str, email: str, by: User) -> str:
+    now = timezone.now()
+    if Invitation.objects.filter(site=site, expires_at__gt=now).count() >= MAX_WAITING:
+        raise ValidationError(f"{MAX_WAITING} invitations are waiting already. Withdraw some first.")
+    key = secrets.token_hex(20)
+    Invitation.objects.create(
+        site=site, role=role, email=email, digest=digest_of(key), invited_by=by, expires_at=now + LIFETIME
+    )
+    return absolute_url("invitation", key)
+
+
+def _use_up(invitation: Invitation) -> bool:
+    """Of two simultaneous uses, only one gets to delete the row."""
+    return bool(Invitation.objects.filter(pk=invitation.pk).delete()[0])

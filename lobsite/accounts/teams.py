@@ -1,0 +1,68 @@
+"""Changing who is on a site's team. Refusals are ValidationErrors."""
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.shortcuts import get_object_or_404
+
+from forms.links import absolute_url
+from forms.mail.outbox import cancel_mail, queue_mail
+from forms.models import Site
+from forms.models.mail import Mail, MailKind
+from lobsite.activity import record
+from lobsite.models import Member, Role, User
+
+
+def with_article(role: str) -> str:
+    return f"an {role}" if role == Role.EDITOR else f"a {role}"
+
+
+def lock(site: Site) -> Site:
+    """The site as it is now. Changes to its team take turns, while posts to it go on."""
+    return get_object_or_404(Site.objects.select_for_update(no_key=True), pk=site.pk)
+
+
+def is_on_team(site: Site, user: User) -> bool:
+    return site.owner_id == user.pk or site.members.filter(user=user).exists()
+
+
+@transaction.atomic
+def change_role(member: Member, role: str, by: User) -> None:
+    if Member.objects.filter(pk=member.pk).exclude(role=role).update(role=role):
+        record(member.site, by, f"made {member.user.email} {with_article(role)}")
+
+
+@transaction.atomic
+def remove_member(member: Member, by: User) -> None:
+    site, user = lock(member.site), member.user
+    if not Member.objects.filter(pk=member.pk).delete()[0]:
+        return
+    site.tokens.filter(user=user).delete()
+    # A former owner may still hold a link that would let them back in.
+    site.invitations.filter(invited_by=user).delete()
+    waiting = Mail.objects.filter(form__site=site, to=user.email, kind__in=[MailKind.NOTICE, MailKind.DIGEST])
+    cancel_mail(waiting, "The address left the site's team.")
+    record(site, by, "left the team" if by == user else f"removed {user.email} from the team")
+
+
+@transaction.atomic
+def transfer(member: Member, by: User) -> None:
+    """Makes the member the owner, and the owner an editor."""
+    # Locked as it is when a site is created, so that the limit holds.
+    heir = User.objects.select_for_update(no_key=True).get(pk=member.user_id)
+    site = lock(member.site)
+    if not heir.is_active or not heir.emailaddress_set.filter(verified=True).exists():
+        raise ValidationError(f"{heir.email} can't sign in, so they can't own a site.")
+    if heir.owned_sites.count() >= settings.MAX_SITES_PER_ACCOUNT:
+        raise ValidationError(f"{heir.email} owns as many sites as an account can.")
+    if site.owner_id != by.pk or not Member.objects.filter(pk=member.pk).delete()[0]:
+        raise ValidationError("The team has just changed. Look at it again.")
+    Site.objects.filter(pk=site.pk).update(owner=heir)
+    Member.objects.create(site=site, user=by, role=Role.EDITOR)
+    record(site, by, f"handed the site over to {heir.email}")
+    text = (
+        f"{by.email} handed the site {site.slug} over to you, and stays on its team as an editor.\n\n"
+        "You now manage its team, and get the mail of every form that names no other recipient."
+    )
+    button = ("Open the site", absolute_url("site", site.slug))
+    queue_mail(heir.email, f"You now own {site.slug}", text, button=button, site=site)
