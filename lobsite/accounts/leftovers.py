@@ -1,8 +1,7 @@
-"""Clears away sign-ups that were never confirmed, and invitations and sessions that have run out."""
+"""Clears away sign-ups that were never confirmed, and invitations that have run out."""
 
 from datetime import timedelta
 
-from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -23,4 +22,3 @@ def forget_leftovers() -> None:
     now = timezone.now()
     unconfirmed_accounts().filter(date_joined__lt=now - KEPT_FOR).delete()
     Invitation.objects.filter(expires_at__lt=now - KEPT_FOR).delete()
-    Session.objects.filter(expire_date__lt=now).delete()

@@ -6,10 +6,10 @@ from django.db import transaction
 from django.shortcuts import get_object_or_404
 
 from forms.links import absolute_url
-from forms.mail.outbox import cancel_mail, queue_mail
+from forms.mail.outbox import queue_mail
 from forms.models import Site
-from forms.models.mail import Mail, MailKind
 from lobsite.activity import record
+from lobsite.mail.recipients import cancel_mail_to_leavers
 from lobsite.models import Member, Role, User
 
 
@@ -40,8 +40,7 @@ def remove_member(member: Member, by: User) -> None:
     site.tokens.filter(user=user).delete()
     # A former owner may still hold a link that would let them back in.
     site.invitations.filter(invited_by=user).delete()
-    waiting = Mail.objects.filter(form__site=site, to=user.email, kind__in=[MailKind.NOTICE, MailKind.DIGEST])
-    cancel_mail(waiting, "The address left the site's team.")
+    cancel_mail_to_leavers(site)
     record(site, by, "left the team" if by == user else f"removed {user.email} from the team")
 
 

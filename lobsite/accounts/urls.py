@@ -24,6 +24,7 @@ urlpatterns = [
     path("sites/<slug:slug>/team/invitations/<int:pk>/withdraw/", team.withdraw, name="site_invitation_withdraw"),
     path("sites/<slug:slug>/privacy/", privacy.privacy, name="site_privacy"),
     path("sites/<slug:slug>/privacy/erase/", privacy.erase, name="site_privacy_erase"),
+    path("sites/<slug:slug>/privacy/download/", privacy.download, name="site_privacy_download"),
     path("sites/<slug:slug>/log/", site.log, name="site_log"),
     path("sites/<slug:slug>/plan/", site.plan, name="site_plan"),
     path("sites/<slug:slug>/delete/", site.delete, name="site_delete"),

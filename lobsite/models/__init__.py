@@ -4,4 +4,16 @@ from lobsite.models.team import Activity, Invitation, Member, Role
 from lobsite.models.token import Scope, Token
 from lobsite.models.user import SetupKey, User
 
-__all__ = ["Activity", "Deploy", "Heartbeat", "Invitation", "Member", "Role", "Scope", "SetupKey", "Token", "User", "Via"]
+__all__ = [
+    "Activity",
+    "Deploy",
+    "Heartbeat",
+    "Invitation",
+    "Member",
+    "Role",
+    "Scope",
+    "SetupKey",
+    "Token",
+    "User",
+    "Via",
+]

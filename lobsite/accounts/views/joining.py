@@ -1,20 +1,20 @@
 """The pages that let someone in: the set-up link and invitations."""
 
 from allauth.account.utils import perform_login
-from django.contrib.auth.password_validation import validate_password
 from django.contrib import messages
+from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.urls import reverse
 from django.forms import CharField, Form, PasswordInput
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from lobsite.accounts.creating import MAX_PASSWORD_LENGTH, PASSWORD_HELP, AddressField
 from lobsite.accounts.invitations import accept, accept_with_new_account, find_invitation, has_account
-from lobsite.accounts.teams import is_on_team
 from lobsite.accounts.setup import create_first_account, is_setup_key
+from lobsite.accounts.teams import is_on_team
 from lobsite.models import Invitation, User
 
 

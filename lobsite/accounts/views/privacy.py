@@ -7,12 +7,13 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.forms import CharField, Form, TextInput
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
+from forms.exports import export
 from forms.models import Site, Submission
 from forms.spam.text import fold
 from lobsite.access import Right, actor_of, get_site
@@ -47,7 +48,11 @@ def privacy(request: HttpRequest, slug: str) -> HttpResponse:
     finds = find_visitor(site, form.cleaned_data["visitor"])
     shown = list(islice(finds, MAX_SHOWN))
     left_out = sum(1 for _ in finds)
-    rows = Submission.objects.select_related("form").defer("data").in_bulk([find.submission_id for find in shown])
+    rows = (
+        Submission.objects.select_related("form")
+        .defer("data", "search_text")
+        .in_bulk([find.submission_id for find in shown])
+    )
     found = [(rows[find.submission_id], find) for find in shown if find.submission_id in rows]
     return render(request, "accounts/privacy.html", {"site": site, "form": form, "found": found, "left_out": left_out})
 
@@ -66,6 +71,19 @@ def erase(request: HttpRequest, slug: str) -> HttpResponse:
     else:
         messages.warning(request, "Nothing was erased: no submission was ticked, or they were gone already.")
     return redirect("site_privacy", slug)
+
+
+@login_required
+@require_POST
+def download(request: HttpRequest, slug: str) -> HttpResponseBase:
+    actor = actor_of(request)
+    site = get_site(actor, slug, Right.EDIT)
+    ticked = _ticked(request, site)
+    if not (count := ticked.count()):
+        messages.warning(request, "There is nothing to download: no submission was ticked.")
+        return redirect("site_privacy", slug)
+    record(site, actor.user, f"exported {count} submission{pluralize(count)} of one visitor")
+    return export(ticked, "jsonl", f"{slug}-visitor")
 
 
 def _ticked(request: HttpRequest, site: Site) -> QuerySet[Submission]:

@@ -4,13 +4,15 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
-from django.db.models import Q, Sum
+from django.db.models import Q
 from django.forms import CharField, Form, TextInput
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from forms.models import Site, Submission
+from forms.counts import count_by_form
+from forms.models import Site
+from forms.uploads import bytes_used
 from lobsite.access import Right, actor_of, get_site
 from lobsite.dashboard.paging import page_of
 from lobsite.erasing import erase_site
@@ -49,8 +51,8 @@ def plan(request: HttpRequest, slug: str) -> HttpResponse:
     site = get_site(actor_of(request), slug, Right.READ)
     context = {
         "site": site,
-        "stored": site.uploads.aggregate(total=Sum("size", default=0))["total"],
-        "quota": settings.UPLOAD_QUOTA,
+        "stored": bytes_used(site),
+        "quota": settings.UPLOAD_QUOTA_BYTES,
         "attempts": len(settings.WEBHOOK_RETRY_DELAYS) + 1,
     }
     return render(request, "accounts/plan.html", context)
@@ -65,12 +67,13 @@ def delete(request: HttpRequest, slug: str) -> HttpResponse:
         erase_site(site)
         messages.success(request, f"{site} is deleted, with everything in it.")
         return redirect("sites")
+    forms = list(site.forms.all())
     context = {
         "site": site,
         "form": form,
         "tab": "site_settings",
-        "form_count": site.forms.count(),
-        "submission_count": Submission.objects.filter(form__site=site).count(),
+        "form_count": len(forms),
+        "submission_count": sum(each.accepted + each.spam for each in count_by_form(forms).values()),
         "file_count": site.uploads.count(),
     }
     return render(request, "accounts/delete_site.html", context)
