@@ -47,6 +47,20 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Invitation",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(blank=True, choices=[("editor", "Editor"), ("viewer", "Viewer")], max_length=16),
+                ),
+                ("email", models.EmailField(blank=True, max_length=254)),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("expires_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Member",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -90,7 +104,7 @@ class Migration(migrations.Migration):
             model_name="activity",
             name="site",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE, related_name="activity", to="forms.site"
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="activity", to="forms.site"
             ),
         ),
         migrations.AddField(
@@ -98,6 +112,20 @@ class Migration(migrations.Migration):
             name="site",
             field=models.ForeignKey(
                 db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="deploys", to="forms.site"
+            ),
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="invited_by",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="invitations", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="invitation",
+            name="site",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, related_name="invitations", to="forms.site"
             ),
         ),
         migrations.AddField(
@@ -133,6 +161,10 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddIndex(
+            model_name="activity",
+            index=models.Index(fields=["site", "created_at", "id"], name="activity_log"),
+        ),
+        migrations.AddIndex(
             model_name="deploy",
             index=models.Index(fields=["site", "created_at", "id"], name="deploy_history"),
         ),
@@ -144,6 +176,17 @@ class Migration(migrations.Migration):
             model_name="deploy",
             constraint=models.CheckConstraint(
                 condition=models.Q(("via__in", ["api", "dashboard"])), name="deploy_via_is_known"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="invitation",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("role", ""), ("site__isnull", True)),
+                    models.Q(("role__in", ["editor", "viewer"]), ("site__isnull", False)),
+                    _connector="OR",
+                ),
+                name="invitation_to_a_site_has_a_role",
             ),
         ),
         migrations.AddConstraint(
