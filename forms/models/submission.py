@@ -45,6 +45,11 @@ class Submission(models.Model):
                 condition=models.Q(read_at=None),
                 name="submission_unread",
             ),
+            models.Index(
+                fields=["form", "accepted_at", "id"],
+                condition=models.Q(accepted_at__isnull=False),
+                name="submission_following",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.cache import patch_cache_control
 from drf_spectacular.utils import OpenApiResponse
-from rest_framework.exceptions import NotFound
+from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.parsers import JSONParser
 from rest_framework.permissions import IsAuthenticated
@@ -68,8 +68,11 @@ class ApiView(APIView):
         return actor_of(self.request)
 
     def query(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        # As a plain dict, in which `?confirm=` is an error rather than false.
-        return _validated(shape, self.request.query_params.dict())
+        """An unknown parameter is refused: ignoring it would turn `?dry-run=true` into a deploy."""
+        known = list(shape().fields)
+        if unknown := [name for name in self.request.query_params if name not in (*known, *PageQuery().fields)]:
+            raise ValidationError(dict.fromkeys(unknown, f"No such parameter. There are: {', '.join(known)}."))
+        return self._parameters(shape)
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         return _validated(shape, read_json(self.request))
@@ -77,7 +80,7 @@ class ApiView(APIView):
     def page(
         self, rows: QuerySet[Any], shape: type[Serializer[Any]], order: str = "created_at", **context: Any
     ) -> Response:
-        found, next_url = take_page(rows, self.request, order, **self.query(PageQuery))
+        found, next_url = take_page(rows, self.request, order, **self._parameters(PageQuery))
         return Response({"next": next_url, "results": shape(found, many=True, context=context).data})
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -95,6 +98,10 @@ class ApiView(APIView):
         response = super().finalize_response(request, response, *args, **kwargs)
         patch_cache_control(response, no_store=True)
         return response
+
+    def _parameters(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
+        # As a plain dict, in which `?confirm=` is an error rather than false.
+        return _validated(shape, self.request.query_params.dict())
 
 
 def _validated(shape: type[Serializer[Any]], data: Any) -> dict[str, Any]:

@@ -27,6 +27,7 @@ _CODES = {
     413: "too_large",
     415: "unsupported_type",
     429: "throttled",
+    500: "server_error",
     503: "unavailable",
 }
 _REFUSALS = {
@@ -65,8 +66,7 @@ class ErrorSerializer(serializers.Serializer[Any]):
     errors = ProblemSerializer(many=True)  # type: ignore[assignment]
 
 
-def reply_to(error: Exception, context: Any = None) -> Response | None:
-    """None for an error that is a fault of ours."""
+def reply_to(error: Exception, context: Any = None) -> Response:
     if isinstance(error, DeployRefused):
         return _reply(*_REFUSALS[type(error)], error.errors)
     if isinstance(error, Http404):
@@ -79,7 +79,8 @@ def reply_to(error: Exception, context: Any = None) -> Response | None:
         logger.error("The database failed an API request: %s", type(error).__name__)
         error = _Unavailable("The database is not answering. Try again shortly.")
     if not isinstance(error, exceptions.APIException):
-        return None
+        logger.error("An API request failed", exc_info=error)
+        error = exceptions.APIException("Something went wrong on the server. Its log has the details.")
     response = _reply(error.status_code, _CODES.get(error.status_code, "error"), list(_problems(error.detail)))
     if error.status_code == 401:
         response["WWW-Authenticate"] = "Bearer"

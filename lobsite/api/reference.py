@@ -17,9 +17,9 @@ from lobsite.manifest.schema import json_schema
 _OPEN_TO_ALL = {"Access-Control-Allow-Origin": "*"}
 
 
-@require_safe
+@csrf_exempt
 def openapi(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(_openapi(), headers=_OPEN_TO_ALL)
+    return _document(request, _openapi())
 
 
 @require_safe
@@ -27,15 +27,22 @@ def browse(request: HttpRequest) -> HttpResponse:
     return render(request, "api/reference.html")
 
 
-@require_safe
+@csrf_exempt
 def manifest_schema(request: HttpRequest) -> HttpResponse:
-    return JsonResponse(json_schema(), headers=_OPEN_TO_ALL)
+    return _document(request, json_schema())
 
 
 @csrf_exempt
 def no_such_route(request: HttpRequest) -> HttpResponse:
     hint = "The routes are listed at /api/v1/." if request.path.endswith("/") else "Is its final slash missing?"
     return JsonResponse(error_body("not_found", [Problem("", f"There is no such route. {hint}")]), status=404)
+
+
+def _document(request: HttpRequest, document: Any) -> HttpResponse:
+    if request.method in ("GET", "HEAD"):
+        return JsonResponse(document, headers=_OPEN_TO_ALL)
+    body = error_body("method_not_allowed", [Problem("", "This can only be read, with GET.")])
+    return JsonResponse(body, status=405, headers={"Allow": "GET, HEAD"})
 
 
 @cache

@@ -1,6 +1,7 @@
 from django.urls import path, re_path
 
-from lobsite.api import deploys, reference, sites
+from forms.exports import FORMATS
+from lobsite.api import deploys, reference, sites, submissions
 
 _SITE = "sites/<str:site>"
 _FORM = f"{_SITE}/forms/<str:form>"
@@ -15,6 +16,13 @@ urlpatterns = [
     path(f"{_SITE}/deploys/<int:deploy>/", deploys.DeployView.as_view(), name="api_deploy"),
     path(f"{_SITE}/rollback/", deploys.RollbackView.as_view(), name="api_rollback"),
     path(f"{_SITE}/config/", deploys.ConfigView.as_view(), name="api_config"),
+    path(f"{_SITE}/submissions/", submissions.SiteSubmissionsView.as_view(), name="api_site_submissions"),
+    path(f"{_FORM}/submissions/", submissions.FormSubmissionsView.as_view(), name="api_submissions"),
+    path("submissions/<str:submission>/", submissions.SubmissionView.as_view(), name="api_submission"),
+    *(
+        path(f"{_FORM}/export.{extension}", submissions.export_view(extension).as_view(), name=f"api_{extension}")
+        for extension in FORMATS
+    ),
     path("", reference.browse, name="api_reference"),
     path("schema/", reference.openapi, name="api_schema"),
     path("lobsite.schema.json", reference.manifest_schema, name="api_manifest_schema"),

@@ -2,8 +2,8 @@
 
 REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    # Always six digits of the second, so that times compare as text too.
-    "DATETIME_FORMAT": "%Y-%m-%dT%H:%M:%S.%fZ",
+    # As in webhooks and exports.
+    "DATETIME_FORMAT": "%Y-%m-%dT%H:%M:%SZ",
     # `?format=` is no way to choose a renderer: there is only JSON.
     "URL_FORMAT_OVERRIDE": None,
     # REMOTE_ADDR is rewritten once, from trusted proxies only.

@@ -25,7 +25,7 @@ class Api(Client):
         return self.post(f"sites/{site.slug}/deploys/", source, "application/toml", query_params=query)
 
     def everything(self, path, **query):
-        page = self.get(path, query).json()
+        page = self.get(path, query or None).json()
         rows = page["results"]
         while page["next"]:
             page = self.get(page["next"]).json()

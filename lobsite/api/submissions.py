@@ -1,0 +1,163 @@
+"""Reading, labelling, deleting and exporting submissions."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from forms.exports import FORMATS, describe, export
+from forms.models import Submission, SubmissionStatus
+from lobsite import access
+from lobsite.access import Right
+from lobsite.activity import record
+from lobsite.api.base import ApiView, replies
+from lobsite.api.filters import Filters, narrow
+from lobsite.api.following import resume_point
+from lobsite.api.paging import PageQuery, page_of
+from lobsite.erasing import erase_submissions
+from lobsite.labels import label
+
+RESUME_FROM = "X-Lobsite-Resume-From"
+COUNT = "X-Lobsite-Count"
+
+
+class FileSerializer(serializers.Serializer[Any]):
+    field = serializers.CharField()
+    name = serializers.CharField()
+    size = serializers.IntegerField()
+    content_type = serializers.CharField()
+    url = serializers.URLField(help_text="A signed link that needs no token and lasts 7 days.")
+
+
+class SubmissionSerializer(serializers.Serializer[Submission]):
+    """What a visitor posted."""
+
+    # The fields are only for the schema: JSON Lines gives the same object, so `describe` makes both.
+    id = serializers.CharField()
+    site = serializers.CharField()
+    form = serializers.CharField()
+    data = serializers.DictField(help_text="The fields, in the order in which they were posted.")  # type: ignore[assignment]
+    files = FileSerializer(many=True)
+    status = serializers.ChoiceField(SubmissionStatus.values)
+    spam_reasons = serializers.ListField(child=serializers.CharField())
+    created_at = serializers.DateTimeField()
+    accepted_at = serializers.DateTimeField(allow_null=True, help_text="When it arrived or was released from spam.")
+
+    def to_representation(self, instance: Submission) -> dict[str, Any]:
+        return describe(instance)
+
+
+class LabelSerializer(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(SubmissionStatus.values)
+
+
+def _header(name: str, kind: type, description: str) -> OpenApiParameter:
+    return OpenApiParameter(name, kind, OpenApiParameter.HEADER, True, description, response=[200])
+
+
+_LISTING: dict[str, Any] = {
+    "description": "Newest first: by `accepted_at` when `accepted_since` is given, else by `created_at`.",
+    "parameters": [
+        Filters,
+        PageQuery,
+        _header(RESUME_FROM, str, "To miss nothing, send the first page's value as the next `accepted_since`."),
+    ],
+    "responses": replies({200: page_of(SubmissionSerializer)}),
+}
+
+
+class _ListView(ApiView):
+    def listed(self, submissions: QuerySet[Submission]) -> Response:
+        filters = self.query(Filters)
+        resume_from = resume_point()
+        rows = narrow(submissions, filters).defer("search_text").prefetch_related("form__site", "uploads")
+        response = self.page(rows, SubmissionSerializer, "accepted_at" if "accepted_since" in filters else "created_at")
+        response[RESUME_FROM] = f"{resume_from:%Y-%m-%dT%H:%M:%SZ}"
+        return response
+
+
+@extend_schema(tags=["Submissions"])
+class FormSubmissionsView(_ListView):
+    @extend_schema(operation_id="list_submissions", summary="List a form's submissions", **_LISTING)
+    def get(self, request: Request, site: str, form: str) -> Response:
+        return self.listed(access.get_form(self.actor, site, form, Right.READ).submissions.all())
+
+
+@extend_schema(tags=["Submissions"])
+class SiteSubmissionsView(_ListView):
+    @extend_schema(operation_id="list_site_submissions", summary="List the submissions of all forms", **_LISTING)
+    def get(self, request: Request, site: str) -> Response:
+        forms = access.get_site(self.actor, site, Right.READ).forms
+        return self.listed(Submission.objects.filter(form__in=forms.values("pk")))
+
+
+@extend_schema(tags=["Submissions"])
+class SubmissionView(ApiView):
+    @extend_schema(
+        operation_id="get_submission", summary="Get a submission", responses=replies({200: SubmissionSerializer})
+    )
+    def get(self, request: Request, submission: str) -> Response:
+        return Response(describe(access.get_submission(self.actor, submission, Right.READ)))
+
+    @extend_schema(
+        operation_id="label_submission",
+        summary="Mark a submission as spam or not spam",
+        description="The label teaches the filter, also when it agrees with it. Released spam is then delivered.",
+        request=LabelSerializer,
+        responses=replies({200: SubmissionSerializer}, 411, 413, 415),
+    )
+    def patch(self, request: Request, submission: str) -> Response:
+        found = access.get_submission(self.actor, submission, Right.EDIT)
+        label(Submission.objects.filter(pk=found.pk), self.body(LabelSerializer)["status"], self.actor.user)
+        return self.get(request, submission)
+
+    @extend_schema(
+        operation_id="delete_submission",
+        summary="Delete a submission",
+        description="For good, with its files. A pending webhook or mail is not sent.",
+        responses=replies({204: None}),
+    )
+    def delete(self, request: Request, submission: str) -> Response:
+        found = access.get_submission(self.actor, submission, Right.EDIT)
+        with transaction.atomic():
+            # Locked, because erasing spares a submission that changes folder meanwhile.
+            row = Submission.objects.filter(pk=found.pk)
+            if row.select_for_update(no_key=True).exists() and erase_submissions(row):
+                record(found.form.site, self.actor.user, f"deleted 1 submission from {found.form.name}")
+        return Response(status=204)
+
+
+class ExportView(ApiView):
+    extension: str
+
+    def get(self, request: Request, site: str, form: str) -> StreamingHttpResponse:
+        found = access.get_form(self.actor, site, form, Right.READ)
+        rows = narrow(found.submissions.all(), self.query(Filters))
+        count = rows.count()
+        response = export(rows, self.extension, f"{site}-{form}")
+        response[COUNT] = count
+        if request.method == "HEAD":
+            response.streaming_content = []
+        else:
+            what = f"{count:,} submission{'' if count == 1 else 's'}"
+            record(found.site, self.actor.user, f"exported {what} from {form} as {FORMATS[self.extension].label}")
+        return response
+
+
+def export_view(extension: str) -> type[ExportView]:
+    """A view for each format, so that the schema gives each its own route and media type."""
+    chosen = FORMATS[extension]
+    described = extend_schema(
+        tags=["Submissions"],
+        operation_id=f"export_{extension}",
+        summary=f"Export a form's submissions as {chosen.label}",
+        parameters=[Filters, _header(COUNT, int, "How many submissions matched as the export began.")],
+        responses=replies({(200, chosen.content_type.partition(";")[0]): OpenApiTypes.BINARY}),
+    )
+    return described(type(f"{extension.title()}ExportView", (ExportView,), {"extension": extension}))
