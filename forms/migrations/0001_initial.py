@@ -453,6 +453,14 @@ class Migration(migrations.Migration):
                 name="submission_unread",
             ),
         ),
+        migrations.AddIndex(
+            model_name="submission",
+            index=models.Index(
+                condition=models.Q(("accepted_at__isnull", False)),
+                fields=["form", "accepted_at", "id"],
+                name="submission_following",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="submission",
             constraint=models.UniqueConstraint(fields=("public_id",), name="submission_public_id_is_unique"),
