@@ -9,7 +9,7 @@ from collections import defaultdict
 from functools import partial
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from forms.mail.filing import has_files, unfile
@@ -51,7 +51,8 @@ def erase_site(site: Site) -> None:
         # Waits for posts that were being stored as the forms closed, so that their files go too.
         list(site.forms.select_for_update().values_list("pk"))
         erase_submissions(submissions)
-        _let_go_of(Delivery.objects.filter(endpoint__form__site=site), Mail.objects.filter(form__site=site))
+        mails = Mail.objects.filter(Q(form__in=site.forms.all()) | Q(site=site))
+        _let_go_of(Delivery.objects.filter(endpoint__form__site=site), mails)
         site.delete()
 
 

@@ -1,4 +1,4 @@
-"""Purges submissions that have outlived their form's `retention_days`, old spam, and old mail records."""
+"""Purges submissions that have outlived their form's `retention_days`, and old spam."""
 
 import time
 from datetime import datetime, timedelta
@@ -9,14 +9,12 @@ from django.utils import timezone
 
 from forms import stopping
 from forms.models import Form, Submission, SubmissionStatus
-from forms.models.mail import Mail, MailKind
 from forms.timers import wake
 from lobsite.erasing import BATCH, erase_submissions
 
 PURGE_TASK = "lobsite.retention.purge_expired"
 
 SPAM_DAYS = 30
-MAIL_RECORD_DAYS = 30
 SHIFT = timedelta(seconds=10)
 
 
@@ -33,7 +31,6 @@ def purge_expired(first_form: int = 0) -> None:
                 with transaction.atomic():
                     wake(PURGE_TASK, form_id)
                 return
-    _forget_mail(Mail.objects.filter(form=None))
 
 
 def _purge_some(form_id: int) -> int:
@@ -50,13 +47,6 @@ def _purge_some(form_id: int) -> int:
 
 def _older(form: Form, status: str, days: int) -> QuerySet[Submission]:
     return form.submissions.filter(status=status, created_at__lt=_ago(days))
-
-
-def _forget_mail(mails: QuerySet[Mail]) -> None:
-    old = mails.filter(kind=MailKind.LETTER, next_attempt_at=None, created_at__lt=_ago(MAIL_RECORD_DAYS))
-    while ids := list(old.values_list("pk", flat=True)[:BATCH]):
-        with transaction.atomic():
-            Mail.objects.filter(pk__in=ids).delete()
 
 
 def _ago(days: int) -> datetime:

@@ -21,6 +21,7 @@ PERIODIC_TASKS = {
     "forms.uploads.sweep": MINUTE,
     "lobsite.accounts.leftovers.forget_leftovers": HOUR,
     "lobsite.mail.notices.address_notices": MINUTE,
+    "lobsite.operations.pruning.prune": HOUR,
     "lobsite.retention.purge_expired": HOUR,
     "webhooks.sending.shift.send_due": MINUTE,
     "webhooks.traces.purge_traces": HOUR,

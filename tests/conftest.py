@@ -4,7 +4,9 @@ import pytest
 from tests.support import loopback
 from tests.support.browser import browser, open_page, page
 from tests.support.live import django_db_setup, follow, live, new_server, postgres, shared_server, start_server
+from tests.support.outbox import sending_to
 from tests.support.receiver import Receiver
+from tests.support.smtp import MailServer
 
 __all__ = [
     "browser",
@@ -31,3 +33,10 @@ hypothesis.settings.load_profile("seeded")
 def receiver():
     with Receiver() as receiver:
         yield receiver
+
+
+@pytest.fixture
+def smtp(settings):
+    """A mail server that gets what this process sends."""
+    with sending_to(MailServer(), settings) as server:
+        yield server

@@ -95,4 +95,7 @@ def _message(mail: Mail, template: str, subject: str, context: dict[str, Any]) -
 
 def _as_typed(subject: str) -> str:
     """Django leaves ASCII alone, and a mail program would decode a typed "=?…?=" into anything, line breaks too."""
-    return " ".join(Header(subject, "utf-8").encode().split()) if "=?" in subject else subject
+    if subject.isascii() and "=?" not in subject:
+        return subject
+    # Told the header's name, it leaves room for it. Else the subject starts on a second line, and gains a space.
+    return " ".join(Header(subject, "utf-8", header_name="Subject").encode().split())

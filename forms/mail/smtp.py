@@ -25,6 +25,10 @@ class _Plain(smtplib.SMTP):
 
     def sendmail(self, *args: Any, **kwargs: Any) -> Any:
         self._allow(SEND_WITHIN)
+        self.ehlo_or_helo_if_needed()
+        # Django writes UTF-8 as it is, and a strict server takes that only when it is announced.
+        if self.has_extn("8bitmime"):
+            kwargs["mail_options"] = ["BODY=8BITMIME"]
         return super().sendmail(*args, **kwargs)
 
     def quit(self) -> Any:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lobsite.cli import check, deploy, export, init, listen, login, pull, server
+from lobsite.cli import backups, check, deploy, export, init, listen, login, pull, server
 
 OWNERS_PANEL = "Look after a site"
 
@@ -25,6 +25,8 @@ for command in (
 ):
     app.command(rich_help_panel=OWNERS_PANEL)(command)
 server.add_commands(app)
+for operation in (backups.backup, backups.restore):
+    app.command(rich_help_panel=server.PANEL)(operation)
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from lobsite.operations.probes import PROBES
+
+urlpatterns = [path(name, view, name=name) for name, view in PROBES.items()]

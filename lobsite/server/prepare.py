@@ -9,19 +9,36 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from forms import counters
+from lobsite.operations import agreement, presence
+
 # Any number will do that no other program on the database uses.
 ADVISORY_LOCK = 0x10B517E
 
 
+def prepare_node() -> None:
+    """Raises CannotStart when this node's keys are not the installation's."""
+    with alone():
+        agreement.check_against_running_nodes()
+        migrate()
+        agreement.check_against_stored_secrets()
+        presence.show(str(agreement.KeyMarks.own()))
+    counters.save_in_background()
+
+
 def prepare_database() -> None:
-    with _alone():
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, skip_checks=True)
+    with alone():
+        migrate()
+
+
+def migrate() -> None:
+    executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, skip_checks=True)
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
+def alone() -> Iterator[None]:
     """Processes that start together, on any machine, take turns."""
     with (settings.DATA_DIR / "migrations.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

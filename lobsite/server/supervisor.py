@@ -19,7 +19,7 @@ from lobsite.server.binding import Bind
 from lobsite.server.cluster import run_cluster
 from lobsite.server.groups import STOP_SIGNALS, Group
 from lobsite.server.heartbeat import Pulse
-from lobsite.server.prepare import prepare_database
+from lobsite.server.prepare import prepare_node
 from lobsite.server.web import run_web
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class Part:
 
 
 def run(bind: Bind | None, *, tasks: bool) -> None:
-    prepare_database()
+    prepare_node()
     greeting = _greeting(bind)
     _load_before_forking()
     signals: list[int] = []

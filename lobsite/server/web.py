@@ -25,4 +25,6 @@ def run_web(bind: Bind) -> None:
         respawn_failed_workers=True,
         workers_kill_timeout=STOP_SECONDS,
         log_level=LogLevels.error,
+        # Through our own handler, in our format.
+        log_dictconfig={"handlers": {}, "loggers": {}},
     ).serve()

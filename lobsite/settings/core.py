@@ -24,6 +24,7 @@ def _origin(value: str) -> str:
 DEBUG = False
 DATA_DIR = environment.DATA_DIR
 SECRET_KEY = keys.secret_key()
+SECRET_KEY_FALLBACKS = environment.comma_list(environment.text("LOBSITE_OLD_SECRET_KEYS"))
 ENCRYPTION_KEYS = keys.encryption_keys()
 
 BASE_URL = environment.read(
@@ -65,6 +66,7 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "lobsite.operations.probes.ProbeMiddleware",
     "lobsite.intake.proxies.TrustedProxyMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "lobsite.intake.shortcut.IntakeShortcutMiddleware",

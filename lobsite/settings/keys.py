@@ -5,6 +5,7 @@ import os
 import secrets
 import tempfile
 from collections.abc import Callable
+from pathlib import Path
 
 from cryptography.fernet import Fernet
 
@@ -21,6 +22,20 @@ def encryption_keys() -> list[str]:
     keys = environment.text(name) or _stored("encryption_keys", lambda: Fernet.generate_key().decode())
     expected = "keys separated by commas, newest first; `openssl rand -base64 32` makes one"
     return environment.read(name, keys, _fernet_keys, expected)
+
+
+def store(filename: str, value: str) -> None:
+    """Replaces the file whole, and is on the disk before anything is encrypted with it."""
+    with tempfile.NamedTemporaryFile("w", dir=DATA_DIR, delete=False) as draft:
+        draft.write(value + "\n")
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(DATA_DIR / filename)
+    folder = os.open(DATA_DIR, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def _fernet_keys(value: str) -> list[str]:

@@ -16,6 +16,8 @@ class MailServer:
         self.port = free_port()
         self.url = f"smtp://127.0.0.1:{self.port}"
         self.messages = []
+        # By address: what to answer instead of taking mail for it.
+        self.refusals = {}
         self._options = options
         self._controller = None
 
@@ -42,8 +44,13 @@ class MailServer:
         wait_until(lambda: len(self.to(address)) >= count, f"{count} mails to {address}")
         return self.to(address)
 
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address not in self.refusals:
+            envelope.rcpt_tos.append(address)
+        return self.refusals.get(address, "250 OK")
+
     async def handle_DATA(self, server, session, envelope):
         message = email.message_from_bytes(envelope.content, policy=email.policy.default)
-        message.recipients = envelope.rcpt_tos
+        message.recipients, message.options, message.raw = envelope.rcpt_tos, envelope.mail_options, envelope.content
         self.messages.append(message)
         return "250 OK"

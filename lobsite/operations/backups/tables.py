@@ -1,0 +1,95 @@
+"""Rows as JSON Lines, the same from either database and into either.
+
+The models are those of the database's own migrations rather than today's. So a new release can back up a
+database that it has yet to migrate, and can restore what any earlier release wrote.
+"""
+
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from itertools import islice
+from typing import IO, Any
+
+from django.core.management.color import no_style
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Field, Model
+
+# A submission may hold a mebibyte of text.
+BATCH = 100
+LEFT_OUT = {
+    # These only tell of processes that ran. A starting cluster writes the schedules anew.
+    "django_q_schedule",
+    "django_q_task",
+    "lobsite_heartbeat",
+    # Triggers count the submissions again as they are restored.
+    "forms_countchange",
+    "forms_submissioncount",
+}
+_WRITTEN_AS_TEXT = {
+    "BinaryField",
+    "DateField",
+    "DateTimeField",
+    "DecimalField",
+    "DurationField",
+    "TimeField",
+    "UUIDField",
+}
+
+Migration = tuple[str, str]
+
+
+def models_after(migrations: Iterable[Migration]) -> dict[str, type[Model]]:
+    """By table."""
+    apps = MigrationLoader(None).project_state(list(migrations)).apps  # type: ignore[arg-type]
+    return {
+        model._meta.db_table: model
+        for model in apps.get_models(include_auto_created=True)
+        if model._meta.managed and not model._meta.proxy and model._meta.db_table not in LEFT_OUT
+    }
+
+
+def write_rows(model: type[Model], file: IO[bytes]) -> int:
+    """The first line names the columns. Returns the number of rows."""
+    names = [field.attname for field in model._meta.local_concrete_fields if not field.generated]
+    file.write(_line(names))
+    rows, count = model._base_manager.order_by("pk").values_list(*names).iterator(BATCH), 0
+    while batch := list(islice(rows, BATCH)):
+        file.write(b"".join(map(_line, batch)))
+        count += len(batch)
+    return count
+
+
+def empty(models: Iterable[type[Model]]) -> None:
+    """Of the rows that migrations put there, which the backup holds too."""
+    with connection.cursor() as cursor:
+        for model in models:
+            cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
+
+
+def read_rows(model: type[Model], file: IO[bytes]) -> None:
+    """In plain SQL, because the ORM would stamp `auto_now` fields with today's time."""
+    by_name = {field.attname: field for field in model._meta.local_concrete_fields}
+    fields = [by_name[name] for name in json.loads(next(file))]
+    quote = connection.ops.quote_name
+    columns, places = ", ".join(quote(str(field.column)) for field in fields), ", ".join(["%s"] * len(fields))
+    with connection.cursor() as cursor:
+        while lines := list(islice(file, BATCH)):
+            rows = [list(map(_stored, fields, json.loads(line), [cursor.db] * len(fields))) for line in lines]
+            cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({places})", rows)
+        for statement in connection.ops.sequence_reset_sql(no_style(), [model]):
+            cursor.execute(statement)
+
+
+def _line(values: Iterable[Any]) -> bytes:
+    return json.dumps(values, default=_as_text, separators=(",", ":")).encode() + b"\n"
+
+
+def _as_text(value: object) -> str:
+    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+def _stored(field: Field[Any, Any], value: Any, database: Any) -> Any:
+    if value is not None and field.get_internal_type() in _WRITTEN_AS_TEXT:
+        value = field.to_python(value)
+    return field.get_db_prep_save(value, database)
