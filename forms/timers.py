@@ -19,13 +19,17 @@ from django_q.conf import Conf, logger
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
+from forms.statements import upsert
+
 TIMER_KEY = "timers"
 BATCH = 5000
+
+_WAKE = 'INSERT INTO django_q_ormq ("key", payload, "lock") VALUES (%s, %s, %s)'
 
 
 def wake(task: str, *args: str | int, at: datetime | None = None) -> None:
     """Call this inside the transaction that makes the work, so that both commit or neither does."""
-    OrmQ.objects.create(key=TIMER_KEY, payload=json.dumps([task, *args]), lock=at or timezone.now())
+    upsert(_WAKE, TIMER_KEY, json.dumps([task, *args]), at or timezone.now())
 
 
 class TimerBroker(ORM):  # type: ignore[misc]

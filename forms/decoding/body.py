@@ -87,6 +87,6 @@ def _read_form(
 def _salvage_plain_text(chunks: Iterator[bytes], post: Post, charset: str) -> None:
     text = bytearray()
     try:
-        read_text(chunks, text)
+        read_text(chunks, text, {})
     finally:
         post.fields = {"": salvaged_text(bytes(text), charset)}

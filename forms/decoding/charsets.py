@@ -1,5 +1,6 @@
 """Bytes to text, by the charset that the post names. Nothing is guessed."""
 
+import codecs
 from collections.abc import Sequence
 
 import webencodings
@@ -9,6 +10,21 @@ from forms.decoding.post import RawField, storable
 from forms.problems import Code, Problem, Refused
 
 LONGEST_LABEL_SHOWN = 40
+AS_BROWSERS_DO = "lobsite.browser"
+
+
+def _fill_gap(error: UnicodeError) -> tuple[str, int]:
+    """The bytes that the Encoding Standard defines and Python's tables leave out. Any other stays an error."""
+    if isinstance(error, UnicodeDecodeError):
+        byte = error.object[error.start]
+        if error.encoding == "charmap" and 0x80 <= byte <= 0x9F:
+            return chr(byte), error.start + 1
+        if error.encoding == "gb18030" and byte == 0x80:
+            return "€", error.start + 1
+    raise error
+
+
+codecs.register_error(AS_BROWSERS_DO, _fill_gap)
 
 
 def declared_charset(on_content_type: str, raw: Sequence[RawField]) -> str:
@@ -21,7 +37,7 @@ def field_text(raw: bytes, charset: str) -> str:
     # A page in UTF-16 posts its forms in UTF-8.
     codec = (webencodings.UTF8 if encoding.name.startswith("utf-16") else encoding).codec_info
     try:
-        return storable(codec.decode(raw)[0])
+        return storable(codec.decode(raw, AS_BROWSERS_DO)[0])
     except ValueError:
         raise undecodable(charset) from None
 
@@ -38,7 +54,8 @@ def find_encoding(charset: str) -> webencodings.Encoding:
     if encoding is None or encoding.name == "replacement":
         message = _('The charset “%(charset)s” is unknown. The form needs accept-charset="UTF-8".')
         raise Refused(Problem(Code.MALFORMED, message, {"charset": storable(charset[:LONGEST_LABEL_SHOWN])}))
-    return encoding
+    # Browsers read GBK as its superset.
+    return webencodings.lookup("gb18030") if encoding.name == "gbk" else encoding
 
 
 def undecodable(charset: str) -> Refused:

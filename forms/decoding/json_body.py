@@ -8,7 +8,7 @@ from typing import Any
 import webencodings
 from django.utils.translation import gettext_lazy as _
 
-from forms.decoding.charsets import find_encoding, undecodable
+from forms.decoding.charsets import AS_BROWSERS_DO, find_encoding, undecodable
 from forms.decoding.post import MAX_DEPTH, MAX_FIELDS, MAX_TEXT_BYTES, TOO_MANY_FIELDS, TOO_MUCH_TEXT, gather, storable
 from forms.decoding.stream import read_text
 from forms.problems import Code, Problem, Refused
@@ -26,9 +26,9 @@ class _Members(list[tuple[str, Any]]):
 
 def read_json(chunks: Iterator[bytes], charset: str) -> dict[str, Any]:
     raw = bytearray()
-    read_text(chunks, raw, escape=b"\\u", padding=4)
+    read_text(chunks, raw, {b"\\": 1, b"\\u": 4})
     try:
-        text = webencodings.decode(bytes(raw), find_encoding(charset), "strict")[0]
+        text = webencodings.decode(bytes(raw), find_encoding(charset), AS_BROWSERS_DO)[0]
     except ValueError:
         raise undecodable(charset) from None
     document = _parse(text)

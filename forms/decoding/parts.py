@@ -30,6 +30,7 @@ from forms.problems import Code, Problem, Refused
 
 LONGEST_FILE_NAME = 255
 LONGEST_EXTENSION = 16
+UNKNOWN_TYPE = "application/octet-stream"
 
 NO_BOUNDARY = Problem(
     Code.MALFORMED, _("The Content-Type does not fit the body. Leave that header out when you send FormData.")
@@ -57,7 +58,8 @@ class PartReader:
         for segment in events:
             # A part's bytes follow its headers, and None ends them.
             content = iter(events.__next__, None)
-            if segment.filename is None:
+            # Node's fetch() leaves out the empty file name of an untouched input.
+            if segment.filename is None and segment.content_type != UNKNOWN_TYPE:
                 self._read_text(segment, content)
             else:
                 self._read_file(segment, content)
@@ -97,12 +99,15 @@ class PartReader:
         if not first and not segment.filename:
             self.untouched_inputs += 1
             return
+        if segment.filename is None:
+            self._read_text(segment, chain([first], content))
+            return
         if (self.body.length or 0) > MAX_REQUEST_BYTES:
             raise Refused(FILES_TOO_BIG)
         if len(self.post.files) == MAX_FILES:
             raise Refused(TOO_MANY_FILES)
         known_type = _MEDIA_TYPE.fullmatch(segment.content_type or "")
-        content_type = known_type[0].lower() if known_type else "application/octet-stream"
+        content_type = known_type[0].lower() if known_type else UNKNOWN_TYPE
         file = PostedFile(segment.name or "", segment.filename or "", content_type)
         self.post.files.append(file)
         pieces = chain([first], content)

@@ -1,6 +1,6 @@
 """A request's body, a piece at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from forms.decoding.post import CUT_SHORT, MAX_TEXT_BYTES, TOO_MUCH_TEXT
@@ -37,11 +37,11 @@ class Body:
             raise Refused(CUT_SHORT)
 
 
-def read_text(chunks: Iterator[bytes], into: bytearray, *, escape: bytes = b"%", padding: int = 2) -> None:
-    """Stops as soon as the text is past its limit. Each `escape` is `padding` bytes longer than its text."""
+def read_text(chunks: Iterator[bytes], into: bytearray, escapes: Mapping[bytes, int]) -> None:
+    """Stops as soon as the text is past its limit. `escapes` says how much longer than its text each one can be."""
     text_bytes = 0
     for chunk in chunks:
         into += chunk
-        text_bytes += len(chunk) - padding * chunk.count(escape)
+        text_bytes += len(chunk) - sum(padding * chunk.count(escape) for escape, padding in escapes.items())
         if text_bytes > MAX_TEXT_BYTES + PUNCTUATION_BYTES or len(into) > MAX_ESCAPED_BYTES:
             raise Refused(TOO_MUCH_TEXT)

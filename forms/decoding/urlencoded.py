@@ -15,7 +15,7 @@ _PAIR = re.compile(rb"(?=[^&])([^&=]*)=?([^&]*)")
 def read_urlencoded(chunks: Iterator[bytes], into: list[RawField]) -> None:
     text = bytearray()
     try:
-        read_text(chunks, text)
+        read_text(chunks, text, {b"%": 2})
     finally:
         pairs = islice(_PAIR.finditer(bytes(text).replace(b"+", b" ")), MAX_FIELDS + 1)
         into += (RawField(unquote_to_bytes(pair[1]), unquote_to_bytes(pair[2])) for pair in pairs)

@@ -25,7 +25,10 @@ _WORTH_SENDING_AGAIN = {Code.CHALLENGE_FAILED, Code.FILES_TOO_BIG, Code.RATE_LIM
 
 
 def form_page(form: Form) -> HttpResponse:
-    context = _form_context(form) | {"inputs": inputs_for(form.options.fields, {}, ())}
+    context = _form_context(form) | {
+        "inputs": inputs_for(form.options.fields, {}, ()),
+        "action": reverse("post", args=[form.site.slug, form.name]),
+    }
     return _page("intake/form.html", context, has_widget=form.options.challenge)
 
 
@@ -37,7 +40,7 @@ def notice_page(refused: Refused) -> HttpResponse:
     return _page("intake/notice.html", {"message": refused.problems[0].message}, refused.code.status)
 
 
-def refusal_page(refused: Refused, form: Form | None, post: Post, trail: Trail) -> HttpResponse:
+def refusal_page(refused: Refused, form: Form | None, post: Post, trail: Trail, path: str) -> HttpResponse:
     """Holds the visitor's text: in a form, if sending it again can help, and else to copy."""
     options = form.options if form else FormOptions()
     data = separate(post.fields, options)[0]
@@ -54,7 +57,7 @@ def refusal_page(refused: Refused, form: Form | None, post: Post, trail: Trail) 
     lost_files = post.files if options.files or form is None else []
     context |= {
         "inputs": inputs,
-        "query": trail.query,
+        "action": path + trail.query,
         "lost_files": [file.name for file in lost_files],
         "file_inputs": [
             (name, label_of(name))
@@ -70,7 +73,6 @@ def _form_context(form: Form) -> dict[str, Any]:
     return {
         "title": label_of(form.name),
         "site_name": form.site.name,
-        "action": reverse("post", args=[form.site.slug, form.name]),
         "has_files": form.options.files,
         "script": markup.script_tag(form),
         "widget": markup.widget(form),

@@ -9,9 +9,11 @@ from typing import Any
 from django.conf import settings
 from django.db import Error, transaction
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from forms import limits, refusals, rules, uploads
+from forms.counters import Counted, count
 from forms.decoding.body import EMPTY, check_length, decode
 from forms.decoding.controls import SOLUTION, separate
 from forms.decoding.post import Post
@@ -21,6 +23,7 @@ from forms.origins import is_nearly_listed
 from forms.problems import Code, Problem, Refused
 from forms.spam import challenge
 from forms.spam.verdict import Verdict, judge, remember
+from forms.statements import insert
 from lobsite.dispatch import announce
 from lobsite.intake import replies
 from lobsite.intake.finding import find_form, require_open
@@ -57,28 +60,12 @@ def receive(request: HttpRequest, site: str, name: str) -> HttpResponse:
 
             verdict = judge(form, data=data, honeypots=honeypots, origin=visit.origin, visitor=visit.visitor)
             submission = _new_submission(form, data, verdict, visit)
-            fingerprint = _fingerprint(form, visit, data, honeypots, post)
-
-            if post.files and not limits.is_claimed(fingerprint):
-                # Before storage is asked to hold files that the transaction would refuse.
-                _require_turn(limits.seconds_to_wait(_rate_key(form, visit), settings.RATE_LIMIT))
-            with uploads.staged(form.site, post.files) as files, transaction.atomic():
-                public_id = limits.claim_post(fingerprint, submission.public_id)
-                if public_id == submission.public_id:
-                    _require_turn(limits.take(_rate_key(form, visit), settings.RATE_LIMIT, RATE_WINDOW))
-                    if form.options.challenge and not challenge.spend(form, post.fields.get(SOLUTION)):
-                        raise Refused(CHALLENGE_FAILED)
-                    submission.save()
-                    uploads.attach(submission, files)
-                    remember(submission, verdict)
-                    if verdict.is_spam:
-                        _count_near_miss(form, visit)
-                    else:
-                        announce(submission)
+            public_id = _store(submission, post, verdict, visit, _fingerprint(form, visit, data, honeypots, post))
         except Refused as refused:
             return _refuse(request, visit, body, form, post, refused)
         except (Error, OSError) as error:
             return _refuse(request, visit, body, form, post, outage(error))
+        count(Counted.POSTS, submission.status if public_id == submission.public_id else "duplicate")
         return replies.success(request, visit, form, post, public_id)
 
 
@@ -89,14 +76,39 @@ def outage(error: Error | OSError) -> Refused:
 
 
 def _new_submission(form: Form, data: dict[str, Any], verdict: Verdict, visit: Visit) -> Submission:
-    submission = Submission(
-        form=form, data=data, spam_reasons=verdict.reasons, suspicious=verdict.suspicious, visitor=visit.visitor
+    return Submission(
+        form=form,
+        data=data,
+        status=SubmissionStatus.SPAM if verdict.is_spam else SubmissionStatus.ACCEPTED,
+        spam_reasons=verdict.reasons,
+        suspicious=verdict.suspicious,
+        visitor=visit.visitor,
     )
-    if verdict.is_spam:
-        submission.status = SubmissionStatus.SPAM
-    else:
-        submission.accepted_at = submission.created_at
-    return submission
+
+
+def _store(submission: Submission, post: Post, verdict: Verdict, visit: Visit, fingerprint: str) -> str:
+    """Commits it with its delivery or notice. Returns its id or, for a double click, that of the first click."""
+    form = submission.form
+    if post.files and not limits.is_claimed(fingerprint):
+        # Before storage is asked to hold files that the transaction would refuse.
+        _require_turn(limits.seconds_to_wait(_rate_key(form, visit), settings.RATE_LIMIT))
+    with uploads.staged(form.site, post.files) as files, transaction.atomic():
+        if (public_id := limits.claim_post(fingerprint, submission.public_id)) != submission.public_id:
+            return public_id
+        _require_turn(limits.take(_rate_key(form, visit), settings.RATE_LIMIT, RATE_WINDOW))
+        if form.options.challenge and not challenge.spend(form, post.fields.get(SOLUTION)):
+            raise Refused(CHALLENGE_FAILED)
+        # As near to the commit as can be, or a client that polls by time could pass over it.
+        submission.created_at = timezone.now()
+        submission.accepted_at = None if verdict.is_spam else submission.created_at
+        insert(submission)
+        uploads.attach(submission, files)
+        remember(submission, verdict)
+        if verdict.is_spam:
+            _count_near_miss(form, visit)
+        else:
+            announce(submission)
+    return public_id
 
 
 def _fingerprint(form: Form, visit: Visit, data: dict[str, Any], honeypots: dict[str, Any], post: Post) -> str:
@@ -122,6 +134,7 @@ def _count_near_miss(form: Form, visit: Visit) -> None:
 def _refuse(
     request: HttpRequest, visit: Visit, body: Body, form: Form | None, post: Post, refused: Refused
 ) -> HttpResponse:
+    count(Counted.POSTS, refused.code.lower())
     if form:
         # The reply matters more than the count, and the database may be the very reason for the refusal.
         with contextlib.suppress(Error, OSError):

@@ -1,10 +1,11 @@
 """Where a visitor goes after a post."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qs, urljoin, urlsplit, urlunsplit
 
+from django.conf import settings
 from django.core import signing
 from django.http import HttpRequest
 from django.utils.encoding import iri_to_uri
@@ -23,13 +24,14 @@ class Trail:
     """The visitor's way back and way on. Our own pages carry it, signed, in their address."""
 
     back: str | None = None
-    target: str | None = None
+    # What was posted. Checked only once the post is stored, as an outage may have hidden the form's origins.
+    targets: Sequence[str] = ()
 
     @property
     def query(self) -> str:
-        if not self.back and not self.target:
+        if not self.back and not self.targets:
             return ""
-        return f"?{PARAMETER}={_signer().sign_object([self.back, self.target])}"
+        return f"?{PARAMETER}={_signer().sign_object([self.back, self.targets])}"
 
 
 def carried_trail(request: HttpRequest) -> Trail | None:
@@ -42,33 +44,40 @@ def carried_trail(request: HttpRequest) -> Trail | None:
     return None
 
 
-def trail_of(request: HttpRequest, visit: Visit, form: Form, fields: Mapping[str, Any]) -> Trail:
+def trail_of(request: HttpRequest, visit: Visit, form: Form | None, fields: Mapping[str, Any]) -> Trail:
     if carried := carried_trail(request):
         return carried
-    posted = (value for name in REDIRECTS for value in as_list(fields.get(name)) if isinstance(value, str))
-    target = next(filter(None, (_allowed_target(value, visit.page, form.options.origins) for value in posted)), None)
-    if visit.page and urlsplit(visit.page).path.rstrip("/") == request.path.rstrip("/"):
+    # Of a repeated name the first counts, so that the trail stays short enough for an address.
+    posted = (value for name in REDIRECTS for value in as_list(fields.get(name))[:1] if isinstance(value, str))
+    targets = [target for value in posted if (target := _resolved(value.strip(), visit.page))]
+    if form and visit.origin == settings.BASE_URL and _path(visit.page) == request.path.rstrip("/"):
         # It came from the ready-made page or, without one, from an error page.
-        return Trail(form.post_url if form.options.fields else None, target)
-    return Trail(visit.page, target)
+        return Trail(form.post_url if form.options.fields else None, targets)
+    return Trail(visit.page, targets)
 
 
 def next_url(form: Form, trail: Trail) -> str:
-    return trail.target or iri_to_uri(form.options.redirect) or f"{form.post_url}/thanks/{trail.query}"
+    origins = form.options.origins
+    for target in trail.targets:
+        if is_listed(target, origins) if origins else origin_of(target) == origin_of(trail.back or ""):
+            return target
+    return iri_to_uri(form.options.redirect) or f"{form.post_url}/thanks/{Trail(trail.back).query}"
 
 
-def _allowed_target(posted: str, page: str | None, origins: list[str]) -> str | None:
-    posted = posted.strip()
+def _path(url: str | None) -> str:
+    return urlsplit(url or "").path.rstrip("/")
+
+
+def _resolved(posted: str, page: str | None) -> str | None:
     if not posted or len(posted) > LONGEST_TARGET or "\\" in posted or not posted.isprintable():
         return None
     try:
         resolved = urljoin(page or "", posted)
     except ValueError:
         return None
-    origin = origin_of(resolved)
-    if origin is None or not (is_listed(origin, origins) if origins else origin == origin_of(page or "")):
+    if (origin := origin_of(resolved)) is None:
         return None
-    # Built on the origin that was checked, so that a browser can't find another one in it.
+    # Built on the origin as we read it, so that a browser can't find another one in it.
     target = origin + iri_to_uri(urlunsplit(urlsplit(resolved)._replace(scheme="", netloc="")))
     return target if len(target) <= LONGEST_TARGET else None
 

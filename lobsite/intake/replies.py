@@ -5,12 +5,13 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.utils import translation
+from django.utils.encoding import escape_uri_path
 
 from forms.decoding.post import Post
 from forms.models import Form
 from forms.problems import Refused
 from lobsite.intake import pages
-from lobsite.intake.redirects import Trail, next_url, trail_of
+from lobsite.intake.redirects import next_url, trail_of
 from lobsite.intake.visits import Visit, is_navigation
 from lobsite.public.language import visitor_language
 
@@ -34,8 +35,8 @@ def failure(
         if not is_navigation(request):
             response = _json(_errors(refused), refused.code.status)
         elif post and visit:
-            trail = trail_of(request, visit, form, post.fields) if form else Trail(visit.page)
-            response = pages.refusal_page(refused, form, post, trail)
+            trail = trail_of(request, visit, form, post.fields)
+            response = pages.refusal_page(refused, form, post, trail, escape_uri_path(request.path))
         else:
             response = pages.notice_page(refused)
     if refused.retry_after:

@@ -1,6 +1,7 @@
 """Takes visitors straight to their view, past the sessions, CSRF checks and static files that they don't need."""
 
 from collections.abc import Callable
+from http import HTTPStatus
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import Resolver404, get_resolver
@@ -26,6 +27,8 @@ class IntakeShortcutMiddleware:
         response = self._answer(request)
         for name, value in HEADERS.items():
             response[name] = value
+        if response.status_code != HTTPStatus.NO_CONTENT:
+            response["Content-Length"] = len(response.content)
         return response
 
     def _answer(self, request: HttpRequest) -> HttpResponse:
