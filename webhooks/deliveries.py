@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from forms.models import Submission
+from forms.statements import insert
 from forms.timers import wake
 from webhooks.models import Delivery, DeliveryStatus, Endpoint
 from webhooks.stops import why_stopped
@@ -17,7 +18,7 @@ def queue_delivery(submission: Submission) -> Delivery | None:
     if endpoint is None:
         return None
     wake(SENDER_TASK)
-    return Delivery.objects.create(endpoint=endpoint, submission=submission, next_attempt_at=timezone.now())
+    return insert(Delivery(endpoint=endpoint, submission=submission, next_attempt_at=timezone.now()))
 
 
 def cancel_pending(deliveries: QuerySet[Delivery], reason: str) -> int:

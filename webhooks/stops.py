@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from enum import StrEnum
 
 import httpx
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from forms.models import Plan
+from forms.statements import columns, instances, select
 from webhooks.models import Block, Endpoint
+
+_BLOCKS_ON = f"SELECT {columns(Block)} FROM webhooks_block WHERE host IN ({{}})"
 
 
 class Stop(StrEnum):
@@ -35,8 +38,11 @@ def why_stopped(endpoint: Endpoint, blocks: Iterable[Block] | None = None) -> St
     return None
 
 
-def blocks_on(hosts: Iterable[str]) -> QuerySet[Block]:
-    return Block.objects.filter(host__in={name for host in hosts for name in _host_and_parents(host)})
+def blocks_on(hosts: Iterable[str]) -> list[Block]:
+    if not (names := {name for host in hosts for name in _host_and_parents(host)}):
+        return []
+    rows = select(_BLOCKS_ON.format(", ".join(["%s"] * len(names))), *names)
+    return [instances(row, Block)[0] for row in rows]
 
 
 def covered_by(block: Block) -> list[Endpoint]:

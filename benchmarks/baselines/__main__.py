@@ -1,5 +1,6 @@
 """python -m benchmarks.baselines bare|drf PORT"""
 
+import logging
 import os
 import sys
 
@@ -29,4 +30,6 @@ if __name__ == "__main__":
     settings.ROOT_URLCONF = "benchmarks.baselines.urls"
     settings.MIDDLEWARE = MIDDLEWARE[sys.argv[1]]
     settings.REST_FRAMEWORK = {}
+    # django-q2 would log every task, and Lobsite logs no post.
+    logging.disable(logging.INFO)
     run_web(Bind("127.0.0.1", int(sys.argv[2])))

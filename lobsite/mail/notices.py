@@ -13,6 +13,7 @@ from forms import stopping
 from forms.mail.outbox import cancel_mail, wake_sender
 from forms.models import Form, Submission
 from forms.models.mail import Mail, MailKind, MailStatus, Recipient
+from forms.statements import insert
 from forms.timers import wake
 from lobsite.mail.audience import audience_of
 
@@ -28,9 +29,7 @@ WHY_A_DIGEST = f"This form had more than {NOTICES_PER_HOUR} submissions in an ho
 
 
 def queue_notice(submission: Submission) -> None:
-    Mail.objects.create(
-        kind=MailKind.NOTICE, status=MailStatus.UNADDRESSED, form_id=submission.form_id, submission=submission
-    )
+    insert(Mail(kind=MailKind.NOTICE, status=MailStatus.UNADDRESSED, form_id=submission.form_id, submission=submission))
     wake(ADDRESSING_TASK)
 
 
