@@ -32,6 +32,12 @@ def wake(task: str, *args: str | int, at: datetime | None = None) -> None:
     upsert(_WAKE, TIMER_KEY, json.dumps([task, *args]), at or timezone.now())
 
 
+def wake_by(task: str, at: datetime) -> None:
+    """For a task that sets its own next timer, and so needs none while an earlier one is waiting."""
+    if not OrmQ.objects.filter(key=TIMER_KEY, payload=json.dumps([task]), lock__lte=at).exists():
+        wake(task, at=at)
+
+
 class TimerBroker(ORM):  # type: ignore[misc]
     def dequeue(self) -> list[tuple[int, str]] | None:
         try:

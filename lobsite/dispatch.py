@@ -8,12 +8,10 @@ from forms.models import Form, Submission
 from forms.models.mail import Mail, MailStatus
 from forms.timers import wake
 from lobsite.mail.notices import queue_notice
-from webhooks.deliveries import SENDER_TASK, cancel_pending, queue_delivery
+from webhooks.deliveries import MARKED_AS_SPAM, SENDER_TASK, cancel_pending, queue_delivery
 from webhooks.models import Delivery, DeliveryStatus
 from webhooks.models.delivery import MAX_ATTEMPTS
 from webhooks.stops import why_stopped
-
-MARKED_AS_SPAM = "the submission was marked as spam"
 
 
 def announce(submission: Submission) -> None:

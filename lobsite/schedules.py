@@ -23,6 +23,7 @@ PERIODIC_TASKS = {
     "lobsite.mail.notices.address_notices": MINUTE,
     "lobsite.operations.pruning.prune": HOUR,
     "lobsite.retention.purge_expired": HOUR,
+    "webhooks.alerts.send_alerts": HOUR,
     "webhooks.sending.shift.send_due": MINUTE,
     "webhooks.traces.purge_traces": HOUR,
 }

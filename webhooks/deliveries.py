@@ -10,6 +10,7 @@ from webhooks.models import Delivery, DeliveryStatus, Endpoint
 from webhooks.stops import why_stopped
 
 SENDER_TASK = "webhooks.sending.shift.send_due"
+MARKED_AS_SPAM = "the submission was marked as spam"
 
 
 def queue_delivery(submission: Submission) -> Delivery | None:
@@ -24,7 +25,9 @@ def queue_delivery(submission: Submission) -> Delivery | None:
 def cancel_pending(deliveries: QuerySet[Delivery], reason: str) -> int:
     """An attempt already in flight can't be called back; its result is still recorded."""
     pending = deliveries.filter(status=DeliveryStatus.PENDING)
-    return pending.update(status=DeliveryStatus.CANCELLED, cancel_reason=reason, next_attempt_at=None)
+    # A cancelled resend does not undo an earlier delivery.
+    resends = pending.filter(delivered_at__isnull=False).update(status=DeliveryStatus.DELIVERED, next_attempt_at=None)
+    return resends + pending.update(status=DeliveryStatus.CANCELLED, cancel_reason=reason, next_attempt_at=None)
 
 
 def _live_endpoint(submission: Submission) -> Endpoint | None:

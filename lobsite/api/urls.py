@@ -1,7 +1,7 @@
 from django.urls import path, re_path
 
 from forms.exports import FORMATS
-from lobsite.api import deploys, reference, sites, submissions
+from lobsite.api import deliveries, deploys, reference, sites, submissions
 
 _SITE = "sites/<str:site>"
 _FORM = f"{_SITE}/forms/<str:form>"
@@ -23,6 +23,11 @@ urlpatterns = [
         path(f"{_FORM}/export.{extension}", submissions.export_view(extension).as_view(), name=f"api_{extension}")
         for extension in FORMATS
     ),
+    path(f"{_FORM}/deliveries/", deliveries.DeliveriesView.as_view(), name="api_deliveries"),
+    path(f"{_FORM}/deliveries/test/", deliveries.TestEventView.as_view(), name="api_test_event"),
+    path(f"{_FORM}/deliveries/resend/", deliveries.BulkResendView.as_view(), name="api_bulk_resend"),
+    path("deliveries/<str:delivery>/", deliveries.DeliveryView.as_view(), name="api_delivery"),
+    path("deliveries/<str:delivery>/resend/", deliveries.ResendView.as_view(), name="api_resend"),
     path("", reference.browse, name="api_reference"),
     path("schema/", reference.openapi, name="api_schema"),
     path("lobsite.schema.json", reference.manifest_schema, name="api_manifest_schema"),

@@ -75,6 +75,9 @@ class Delivery(models.Model):
                 fields=["next_attempt_at", "endpoint"], condition=Q(next_attempt_at__isnull=False), name="delivery_due"
             ),
             models.Index(fields=["leased_until"], condition=Q(leased_until__isnull=False), name="delivery_leased"),
+            models.Index(
+                fields=["endpoint", "resent_at"], condition=Q(resent_at__isnull=False), name="delivery_resent"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -16,6 +16,7 @@ class Endpoint(models.Model):
     secret = models.TextField(editable=False)
     revealed_at = models.DateTimeField(null=True, editable=False)
     next_secret = models.TextField(blank=True, editable=False)
+    secret_version = models.PositiveIntegerField(default=1, editable=False)
 
     # Set by staff. No deploy clears it.
     turned_off_at = models.DateTimeField(null=True, blank=True)
@@ -23,6 +24,8 @@ class Endpoint(models.Model):
 
     failures_in_a_row = models.PositiveIntegerField(default=0, editable=False)
     last_attempt_at = models.DateTimeField(null=True, editable=False)
+    dropped_at = models.DateTimeField(null=True, editable=False)
+    bulk_resend_at = models.DateTimeField(null=True, editable=False)
     failing_alert_at = models.DateTimeField(null=True, editable=False)
     dropped_alert_at = models.DateTimeField(null=True, editable=False)
 

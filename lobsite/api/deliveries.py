@@ -1,0 +1,184 @@
+"""Delivery history, test events and resends. No route here knows a secret."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, Throttled
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from lobsite import access
+from lobsite.access import Right
+from lobsite.api.base import ApiView, Conflict, replies
+from lobsite.api.paging import PageQuery, page_of
+from lobsite.deploy.configuration import sees_addresses
+from webhooks import resending
+from webhooks.events import body_of
+from webhooks.models import Attempt, Delivery, DeliveryStatus, Endpoint
+
+
+class AttemptSerializer(serializers.Serializer[Attempt]):
+    number = serializers.IntegerField()
+    started_at = serializers.DateTimeField()
+    duration_ms = serializers.IntegerField(allow_null=True, help_text="Null while in flight, or if interrupted.")
+    status_code = serializers.IntegerField(allow_null=True)
+    error = serializers.SerializerMethodField(help_text="Why it failed. Null if it succeeded or is in flight.")
+    manual = serializers.BooleanField()
+    host = serializers.CharField()
+    request_headers = serializers.DictField(child=serializers.CharField())
+    reply = serializers.SerializerMethodField(
+        help_text="The start of the receiver's reply. Null for viewers and read-only tokens: it may quote the address."
+    )
+
+    def get_error(self, attempt: Attempt) -> str | None:
+        return attempt.error or None
+
+    def get_reply(self, attempt: Attempt) -> str | None:
+        return attempt.reply if self.context["replies"] else None
+
+
+class DeliverySerializer(serializers.Serializer[Delivery]):
+    id = serializers.CharField(source="public_id")
+    submission = serializers.SerializerMethodField(help_text="It starts with `sub_test_` for a test event.")
+    status = serializers.ChoiceField(DeliveryStatus.values)
+    next_attempt_at = serializers.DateTimeField(allow_null=True)
+    attempts = AttemptSerializer(many=True)
+    cancel_reason = serializers.SerializerMethodField()
+    created_at = serializers.DateTimeField()
+
+    def get_submission(self, delivery: Delivery) -> str:
+        return delivery.submission.public_id if delivery.submission else str(delivery.sample["id"])
+
+    def get_cancel_reason(self, delivery: Delivery) -> str | None:
+        return delivery.cancel_reason or None
+
+
+class WholeDeliverySerializer(DeliverySerializer):
+    request_body = serializers.SerializerMethodField()
+
+    @extend_schema_field(serializers.CharField(help_text="As sent, apart from links to files."))
+    def get_request_body(self, delivery: Delivery) -> str:
+        uploads = delivery.submission.uploads.all() if delivery.submission else []
+        return body_of(delivery, delivery.endpoint.form, uploads).decode()
+
+
+class DeliveriesQuery(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(DeliveryStatus.values, required=False)
+
+
+class BulkResendSerializer(serializers.Serializer[Any]):
+    since = serializers.DateTimeField(help_text="A time, or a date in UTC. What failed then or later is resent.")
+
+
+class ProgressSerializer(serializers.Serializer[resending.Progress]):
+    started_at = serializers.DateTimeField()
+    total = serializers.IntegerField()
+    pending = serializers.IntegerField()
+    delivered = serializers.IntegerField()
+    undelivered = serializers.IntegerField()
+
+
+class _DeliveryView(ApiView):
+    def whole(self, delivery: Delivery, status: int = 200) -> Response:
+        context = {"replies": sees_addresses(self.actor, delivery.endpoint.form.site)}
+        return Response(WholeDeliverySerializer(delivery, context=context).data, status)
+
+
+@extend_schema(tags=["Deliveries"])
+class DeliveriesView(ApiView):
+    @extend_schema(
+        operation_id="list_deliveries",
+        summary="List a form's deliveries",
+        parameters=[DeliveriesQuery, PageQuery],
+        responses=replies({200: page_of(DeliverySerializer)}),
+    )
+    def get(self, request: Request, site: str, form: str) -> Response:
+        found = access.get_form(self.actor, site, form, Right.READ)
+        # By the endpoint's key rather than a join, so that an index gives the order.
+        endpoint = Endpoint.objects.filter(form=found).first()
+        deliveries = endpoint.deliveries.all() if endpoint else Delivery.objects.none()
+        deliveries = deliveries.filter(**self.query(DeliveriesQuery)).select_related("submission")
+        rows = deliveries.defer("submission__data").prefetch_related("attempts")
+        return self.page(rows, DeliverySerializer, replies=sees_addresses(self.actor, found.site))
+
+
+@extend_schema(tags=["Deliveries"])
+class DeliveryView(_DeliveryView):
+    @extend_schema(
+        operation_id="get_delivery", summary="Get a delivery", responses=replies({200: WholeDeliverySerializer})
+    )
+    def get(self, request: Request, delivery: str) -> Response:
+        return self.whole(access.get_delivery(self.actor, delivery, Right.READ))
+
+
+@extend_schema(tags=["Deliveries"])
+class ResendView(_DeliveryView):
+    @extend_schema(
+        operation_id="resend_delivery",
+        summary="Make one more attempt",
+        request=None,
+        responses=replies({202: WholeDeliverySerializer}, 409),
+    )
+    def post(self, request: Request, delivery: str) -> Response:
+        found = access.get_delivery(self.actor, delivery, Right.EDIT)
+        with _refusals():
+            resending.resend(found)
+        return self.whole(found, 202)
+
+
+@extend_schema(tags=["Deliveries"])
+class TestEventView(_DeliveryView):
+    @extend_schema(
+        operation_id="send_test_event",
+        summary="Send a test event",
+        request=None,
+        responses=replies({202: WholeDeliverySerializer}, 409),
+    )
+    def post(self, request: Request, site: str, form: str) -> Response:
+        found = access.get_form(self.actor, site, form, Right.EDIT)
+        with _refusals():
+            return self.whole(resending.send_test(found), 202)
+
+
+@extend_schema(tags=["Deliveries"])
+class BulkResendView(ApiView):
+    @extend_schema(
+        operation_id="get_bulk_resend",
+        summary="Follow the latest bulk resend",
+        responses=replies({200: ProgressSerializer}),
+    )
+    def get(self, request: Request, site: str, form: str) -> Response:
+        return self._progress(access.get_form(self.actor, site, form, Right.READ).pk, 200)
+
+    @extend_schema(
+        operation_id="resend_failed_deliveries",
+        summary="Resend all that failed since a date",
+        request=BulkResendSerializer,
+        responses=replies({202: ProgressSerializer}, 409, 411, 413, 415),
+    )
+    def post(self, request: Request, site: str, form: str) -> Response:
+        found = access.get_form(self.actor, site, form, Right.EDIT)
+        with _refusals():
+            resending.resend_failed(found, self.body(BulkResendSerializer)["since"])
+        return self._progress(found.pk, 202)
+
+    def _progress(self, form_id: int, status: int) -> Response:
+        endpoint = Endpoint.objects.filter(form=form_id).first()
+        if endpoint is None or (progress := resending.progress_of(endpoint)) is None:
+            raise NotFound("This form has had no bulk resend.")
+        return Response(ProgressSerializer(progress).data, status)
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    try:
+        yield
+    except resending.TooOften as error:
+        refusal = Throttled(detail=str(error))
+        refusal.wait = error.seconds  # type: ignore[attr-defined]
+        raise refusal from None
+    except resending.CannotSend as error:
+        raise Conflict(str(error)) from None

@@ -1,0 +1,28 @@
+"""The webhook sender, for tests that have no task cluster."""
+
+from lobsite.dispatch import announce
+from tests.support.factories import make_submission
+from webhooks.encryption import decrypt
+from webhooks.models import Endpoint
+from webhooks.sending.shift import send_due
+
+
+def send_webhooks():
+    """Makes every attempt that is due."""
+    send_due(linger=0)
+
+
+def make_delivery(form, data=None):
+    submission = make_submission(form, data)
+    announce(submission)
+    return submission.deliveries.get()
+
+
+def after_sending(delivery):
+    send_webhooks()
+    delivery.refresh_from_db()
+    return delivery
+
+
+def secret_of(form):
+    return decrypt(Endpoint.objects.get(form=form).secret)

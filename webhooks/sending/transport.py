@@ -1,0 +1,149 @@
+"""The only door for webhook requests.
+
+It uses httpx's transport without its client, so there is nothing to keep cookies, follow redirects, read proxy
+variables, decompress a reply or log an address.
+"""
+
+import asyncio
+import contextlib
+import re
+import ssl
+import time
+from collections import defaultdict
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cache
+
+import httpcore
+import httpx
+from django.conf import settings
+
+from webhooks.addresses import RefusedAddress, check_url
+from webhooks.resolving import Resolver, checked_addresses, system_resolver
+from webhooks.sending import reasons
+from webhooks.sending.dialling import Dialler, Lookup
+from webhooks.timetable import DEADLINE
+
+REPLY_KEPT_BYTES = 2048
+# A reply that ends within these is read to its end, which lets its connection be used again.
+REPLY_READ_BYTES = 16 * 1024
+REPLY_SECONDS = 1
+# Under the five seconds after which Node and Apache close an idle connection.
+IDLE_SECONDS = 4
+MAX_IDLE_LINES = 256
+# A look-up can't be cancelled, so slow ones outlast their attempts. Threads start only as they are needed.
+LOOKUP_THREADS = 1024
+
+_SECRET = re.compile(r"whsec_[0-9A-Za-z]+")
+_FAILURES = (httpx.TransportError, OSError, RefusedAddress)
+_DEAD_CONNECTION = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError, ssl.SSLError)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    duration_ms: int
+    status_code: int | None = None
+    error: str = ""
+    reply: str = ""
+
+
+class _Line(httpx.AsyncHTTPTransport):
+    """One connection, for one request at a time. A shared pool searches all of its connections for each request."""
+
+    def __init__(self, look_up: Lookup, network: httpcore.AsyncNetworkBackend) -> None:
+        self.dialler = Dialler(look_up, network)
+        self.idle_since = 0.0
+        # httpx has no argument for a network backend.
+        self._pool = httpcore.AsyncConnectionPool(
+            _tls_context(settings.WEBHOOK_CA_FILE), keepalive_expiry=IDLE_SECONDS, network_backend=self.dialler
+        )
+
+    async def ask(self, request: httpx.Request) -> httpx.Response:
+        calls = self.dialler.calls
+        try:
+            return await self.handle_async_request(request)
+        except _DEAD_CONNECTION:
+            if self.dialler.calls > calls:
+                raise
+        # The receiver closed a kept connection as we used it, and that must not cost it an attempt.
+        return await self.handle_async_request(request)
+
+
+class Transport:
+    def __init__(self, resolve: Resolver = system_resolver, network: httpcore.AsyncNetworkBackend | None = None):
+        self._resolve = resolve
+        self._network = network or httpcore.AnyIOBackend()
+        self._threads = ThreadPoolExecutor(LOOKUP_THREADS)
+        self._idle: defaultdict[bytes, list[_Line]] = defaultdict(list)
+        self._checked = cache(lambda url: check_url(url, settings.WEBHOOK_ALLOW_NETWORKS))
+
+    async def post(self, url: str, headers: Mapping[str, str], body: bytes) -> Outcome:
+        clock = asyncio.get_running_loop().time
+        began = clock()
+        ends = began + DEADLINE.total_seconds()
+        try:
+            address = self._checked(url)
+        except RefusedAddress as error:
+            return Outcome(0, error=reasons.of_error(error))
+        request = httpx.Request("POST", address, headers={**headers, "Accept-Encoding": "identity"}, content=body)
+        idle = self._idle.get(address.netloc)
+        line = idle.pop() if idle else _Line(self._look_up, self._network)
+
+        try:
+            # httpx's own time-outs are per read, so a dripped reply would pass them.
+            async with asyncio.timeout_at(ends):
+                response = await line.ask(request)
+        except _FAILURES as error:
+            await line.aclose()
+            return Outcome(round((clock() - began) * 1000), error=reasons.of_error(error))
+        answered = clock()
+        reply = await _start_of(response, until=min(ends, answered + REPLY_SECONDS))
+        line.idle_since = time.monotonic()
+        self._idle[address.netloc].append(line)
+        status = response.status_code
+        return Outcome(round((answered - began) * 1000), status, reasons.of_status(status), reply)
+
+    async def close_idle(self, keep: int = MAX_IDLE_LINES) -> None:
+        """Closes the connections that have expired, and all but the `keep` most recently used."""
+        lines = sorted((line for idle in self._idle.values() for line in idle), key=lambda line: -line.idle_since)
+        expired_at = time.monotonic() - IDLE_SECONDS
+        closing = {line for rank, line in enumerate(lines) if rank >= keep or line.idle_since < expired_at}
+        for idle in self._idle.values():
+            idle[:] = [line for line in idle if line not in closing]
+        for line in closing:
+            await line.aclose()
+
+    async def close(self) -> None:
+        await self.close_idle(keep=0)
+        self._threads.shutdown(wait=False)
+
+    async def _look_up(self, host: str) -> list[str]:
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, checked_addresses, host, settings.WEBHOOK_ALLOW_NETWORKS, self._resolve
+        )
+
+
+async def _start_of(response: httpx.Response, until: float) -> str:
+    """The status has already decided the attempt, so a body that breaks or stalls changes nothing."""
+    read = b""
+    with contextlib.suppress(*_FAILURES):
+        async with asyncio.timeout_at(until), contextlib.aclosing(response.aiter_raw()) as chunks:  # type: ignore[type-var]
+            async for chunk in chunks:
+                read += chunk
+                if len(read) > REPLY_READ_BYTES:
+                    break
+    await response.aclose()
+    if read and response.headers.get("Content-Encoding", "identity").lower() != "identity":
+        return "(compressed, and not shown)"
+    text = read[:REPLY_KEPT_BYTES].decode(errors="replace").replace("\0", "\ufffd")
+    # A receiver's debug page may print its settings.
+    return _SECRET.sub("whsec_…", text)
+
+
+@cache
+def _tls_context(ca_file: str) -> ssl.SSLContext:
+    context = httpx.create_ssl_context(trust_env=False)
+    if ca_file:
+        context.load_verify_locations(ca_file)
+    return context
