@@ -38,10 +38,13 @@ class Migration(migrations.Migration):
                 ("secret", models.TextField(editable=False)),
                 ("revealed_at", models.DateTimeField(editable=False, null=True)),
                 ("next_secret", models.TextField(blank=True, editable=False)),
+                ("secret_version", models.PositiveIntegerField(default=1, editable=False)),
                 ("turned_off_at", models.DateTimeField(blank=True, null=True)),
                 ("turned_off_reason", models.TextField(blank=True)),
                 ("failures_in_a_row", models.PositiveIntegerField(default=0, editable=False)),
                 ("last_attempt_at", models.DateTimeField(editable=False, null=True)),
+                ("dropped_at", models.DateTimeField(editable=False, null=True)),
+                ("bulk_resend_at", models.DateTimeField(editable=False, null=True)),
                 ("failing_alert_at", models.DateTimeField(editable=False, null=True)),
                 ("dropped_alert_at", models.DateTimeField(editable=False, null=True)),
                 (
@@ -229,6 +232,14 @@ class Migration(migrations.Migration):
             model_name="delivery",
             index=models.Index(
                 condition=models.Q(("leased_until__isnull", False)), fields=["leased_until"], name="delivery_leased"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("resent_at__isnull", False)),
+                fields=["endpoint", "resent_at"],
+                name="delivery_resent",
             ),
         ),
         migrations.AddConstraint(
