@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -160,4 +160,5 @@ def export_view(extension: str) -> type[ExportView]:
         parameters=[Filters, _header(COUNT, int, "How many submissions matched as the export began.")],
         responses=replies({(200, chosen.content_type.partition(";")[0]): OpenApiTypes.BINARY}),
     )
-    return described(type(f"{extension.title()}ExportView", (ExportView,), {"extension": extension}))
+    view = type(f"{extension.title()}ExportView", (ExportView,), {"extension": extension})
+    return extend_schema_view(get=described)(view)

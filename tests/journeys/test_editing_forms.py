@@ -1,0 +1,122 @@
+"""An owner changes forms in real Chromium, and reads the API's reference."""
+
+import socket
+from datetime import timedelta
+
+import httpx
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from lobsite.accounts.tokens import create_token
+from tests.support.browser import assert_accessible, sign_in
+from tests.support.factories import make_form, make_site, make_submission
+
+
+@pytest.mark.parametrize("has_javascript", [True, False])
+def test_it_creates_a_form_and_gives_it_rules_that_intake_keeps(live, open_page, has_javascript):
+    site, page = make_site(), open_page(java_script_enabled=has_javascript)
+    check = assert_accessible if has_javascript else lambda page: None
+    sign_in(page, live, site.owner)
+    page.goto(f"{live.url}/sites/{site.slug}/new-form/")
+    check(page)
+    page.get_by_label("Name", exact=True).fill("Job offers")
+    page.get_by_label("Sign-up").check()
+    page.get_by_role("button", name="Create form").click()
+    page.get_by_role("navigation", name="Form").get_by_role("link", name="Settings").click()
+
+    page.get_by_label("Subject").fill("New offer")
+    page.get_by_role("button", name="Add a field").click()
+    row = page.get_by_role("group", name="Field 2")
+    row.get_by_label("Name").fill("topic")
+    expect(row.get_by_label("Choices")).to_be_hidden()
+    row.get_by_label("Type").select_option("choice")
+    row.get_by_label("Choices").fill("sales\nsupport")
+    page.get_by_role("button", name="Move field 2 up").click()
+    expect(page.get_by_role("group", name="Field 1").get_by_label("Name")).to_have_value("topic")
+    page.get_by_label("Thank-you page").fill("example.com")
+    page.get_by_role("button", name="Save changes").click()
+    expect(page.get_by_text("must be a whole address")).to_be_visible()
+    check(page)
+    page.get_by_label("Thank-you page").fill("https://example.com/thanks")
+    page.get_by_label("Thank-you page").press("Enter")
+
+    expect(page.get_by_text("Saved, as deploy 2.")).to_be_visible()
+    form = site.forms.get(name="job-offers")
+    assert (form.options.subject, list(form.options.fields)) == ("New offer", ["topic", "email"])
+    posts = [{"email": "ana@example.com", "topic": topic} for topic in ("other", "sales")]
+    assert [httpx.post(form.post_url, json=post, trust_env=False).status_code for post in posts] == [422, 200]
+
+
+def test_it_uploads_reviews_downloads_and_rolls_back_a_file(live, page):
+    site = make_site()
+    sign_in(page, live, site.owner)
+    page.goto(f"{live.url}/sites/{site.slug}/config/")
+    page.get_by_label("lobsite.toml").fill('[forms.contact]\nsubjet = "Hé"')
+    page.get_by_role("button", name="Review changes").click()
+    expect(page.get_by_role("alert")).to_contain_text('the nearest valid key is "subject"')
+    assert_accessible(page)
+    page.get_by_label("lobsite.toml").fill('[forms.contact]\nsubject = "Hé"')
+    page.get_by_role("button", name="Review changes").click()
+    page.get_by_role("button", name="Deploy").click()
+    expect(page.get_by_text("Deploy 1 is live")).to_be_visible()
+    make_submission(site.forms.get(), created_at=timezone.now() - timedelta(days=9))
+
+    content = b"\xef\xbb\xbf[forms.contact]\r\nretention_days = 7\r\n"
+    page.get_by_label("Upload a file").set_input_files({"name": "a.toml", "mimeType": "text/plain", "buffer": content})
+    page.get_by_role("button", name="Upload and review").click()
+    page.get_by_label("Delete 1 stored submission for good").check()
+    assert_accessible(page)
+    page.get_by_role("button", name="Deploy").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download").click()
+    assert "retention_days = 7" in download.value.path().read_text()
+
+    page.get_by_role("link", name="History").click()
+    assert_accessible(page)
+    page.get_by_role("link", name="Deploy 2", exact=True).click()
+    expect(page.locator(".diff .del")).to_have_text('- subject = "Hé"')
+    assert_accessible(page)
+    page.get_by_role("link", name="Older").click()
+    page.get_by_role("link", name="Roll back to this").click()
+    assert_accessible(page)
+    page.get_by_role("button", name="Roll back").click()
+
+    expect(page.get_by_text("Rolled back to deploy 1")).to_be_visible()
+    assert site.forms.get().config == {"subject": "Hé"}
+
+
+def test_it_tries_a_request_from_the_reference_page(live, page):
+    site = make_site()
+    page.goto(f"{live.url}/api/v1/")
+    expect(page.get_by_text("List your sites")).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_role("button", name="Authorize").click()
+    page.locator(".auth-container input").fill(create_token(site.owner, "reference"))
+    page.get_by_role("button", name="Apply credentials").click()
+    page.get_by_role("button", name="Close").last.click()
+    page.get_by_text("List your sites").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+
+    expect(page.locator(".live-responses-table")).to_contain_text(site.slug)
+
+
+@pytest.mark.parametrize(("framing", "status"), [("Content-Length: 99", 400), ("Transfer-Encoding: chunked", 411)])
+def test_it_closes_no_form_for_half_a_file(live, framing, status):
+    site = make_form().site
+    body = "[forms.other]\n" if status == 400 else "e\r\n[forms.other]\n\r\n0\r\n\r\n"
+    request = (
+        f"POST /api/v1/sites/{site.slug}/deploys/ HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Type: application/toml\r\n"
+        f"Authorization: Bearer {create_token(site.owner, 'ci')}\r\n{framing}\r\n\r\n{body}"
+    )
+
+    with socket.create_connection(("127.0.0.1", live.port), timeout=30) as connection:
+        connection.sendall(request.encode())
+        if status == 400:
+            connection.shutdown(socket.SHUT_WR)
+        reply = connection.recv(100)
+
+    assert reply.startswith(f"HTTP/1.1 {status}".encode())
+    assert list(site.forms.values_list("name", "closed_at")) == [("contact", None)]
