@@ -29,7 +29,8 @@ def reworded(form: BaseForm) -> BaseForm:
             if "password2" not in form.fields:
                 form[name].label = "Password"
         elif name == "code":
-            field.widget.attrs |= {"inputmode": "numeric", "autofocus": True}
+            # Not beside the QR code, which a phone's keyboard would push out of sight.
+            field.widget.attrs |= {"inputmode": "numeric", "autofocus": not hasattr(form, "secret")}
     return form
 
 

@@ -77,8 +77,10 @@ def _join(request: HttpRequest, invitation: Invitation, user: User) -> HttpRespo
 
 
 def _sign_up(request: HttpRequest, invitation: Invitation) -> HttpResponse:
-    form = NewAccountForm(request.POST if request.method == "POST" else None, initial={"email": invitation.email})
-    form.fields["email"].disabled = bool(invitation.email)
+    fixed = {"email": invitation.email} if invitation.email else {}
+    form = NewAccountForm(request.POST.dict() | fixed if request.method == "POST" else None, initial=fixed)
+    # Read-only rather than disabled, so that a password manager still saves it.
+    form.fields["email"].widget.attrs |= {"readonly": bool(fixed), "autocomplete": "username"}
     if form.is_valid():
         try:
             user = accept_with_new_account(invitation, **form.cleaned_data)

@@ -104,7 +104,7 @@ def test_a_site_goes_only_to_someone_who_can_own_it(site, settings):
     assert site.owner == owner
 
 
-def test_only_the_owner_sees_who_is_invited(site):
+def test_the_team_page_lists_invitations_for_the_owner_only(site):
     client_of(site.owner).post(f"/sites/{site.slug}/team/", {"email": "ana@example.com", "role": "viewer"})
 
     assert "ana@example.com" not in client_of(make_member(site, "editor")).get(f"/sites/{site.slug}/team/").text
