@@ -15,7 +15,7 @@ urlpatterns = [
     path("accounts/setup/<slug:key>/", joining.setup, name="setup"),
     path("accounts/", include("allauth.urls")),
     # Shadows the admin's own sign-in page, which knows neither throttling nor the second factor.
-    path("admin/login/", secure_admin_login(lambda request: redirect("admin:index"))),
+    path("admin/login/", secure_admin_login(lambda request: redirect("admin:index")), name="admin_sign_in"),
     path("sites/<slug:slug>/team/", team.team, name="site_team"),
     path("sites/<slug:slug>/team/leave/", team.leave, name="site_leave"),
     path("sites/<slug:slug>/team/transfer/", team.transfer, name="site_transfer"),

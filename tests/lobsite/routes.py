@@ -1,0 +1,97 @@
+"""Who may use each route. A route that is missing here fails test_routes.py."""
+
+from lobsite.access import Right
+
+SEE, READ, DEPLOY, EDIT, OWN = Right.SEE, Right.READ, Right.DEPLOY, Right.EDIT, Right.OWN
+
+# Routes into one site, with the right that each of their methods needs. Any other method must be a 405.
+SITE_ROUTES = {
+    "site": {"GET": READ},
+    "site_delete": {"GET": OWN, "POST": OWN},
+    "site_log": {"GET": READ},
+    "site_plan": {"GET": READ},
+    "inbox": {"GET": READ},
+    "form_setup": {"GET": READ},
+    "submission": {"GET": READ},
+    "upload": {"GET": READ},
+    # Team and privacy
+    "site_team": {"GET": READ, "POST": OWN},
+    "site_leave": {"POST": SEE},
+    "site_transfer": {"GET": OWN, "POST": OWN},
+    "site_invitation_withdraw": {"POST": OWN},
+    "member_role": {"POST": OWN},
+    "member_remove": {"POST": OWN},
+    "site_privacy": {"GET": EDIT, "POST": EDIT},
+    "site_privacy_erase": {"POST": EDIT},
+    "site_privacy_download": {"POST": EDIT},
+    # Configuration
+    "form_new": {"GET": DEPLOY, "POST": DEPLOY},
+    "form_settings": {"GET": DEPLOY, "POST": DEPLOY},
+    "form_close": {"POST": DEPLOY},
+    "site_config": {"GET": READ},
+    "site_config_download": {"GET": READ},
+    "site_deploy": {"GET": DEPLOY, "POST": DEPLOY},
+    "site_history": {"GET": READ},
+    "deploy": {"GET": READ},
+    "deploy_download": {"GET": READ},
+    "deploy_rollback": {"GET": DEPLOY, "POST": DEPLOY},
+    # Mail
+    "form_mail": {"GET": READ},
+    "form_mail_test": {"POST": EDIT},
+    "form_mail_confirmation": {"POST": EDIT},
+    "form_mail_subscription": {"POST": READ},
+    # Webhooks
+    "webhook": {"GET": READ},
+    "webhook_reveal": {"POST": EDIT},
+    "webhook_rotate": {"POST": EDIT},
+    "webhook_switch": {"POST": EDIT},
+    "webhook_cancel_rotation": {"POST": EDIT},
+    "webhook_replace": {"POST": EDIT},
+    "webhook_test": {"POST": EDIT},
+    "webhook_resend_failed": {"POST": EDIT},
+    "delivery": {"GET": READ},
+    "delivery_resend": {"POST": EDIT},
+    # API
+    "api_site": {"GET": SEE},
+    "api_forms": {"GET": SEE},
+    "api_form": {"GET": SEE},
+    "api_config": {"GET": SEE},
+    "api_deploys": {"GET": SEE, "POST": DEPLOY},
+    "api_deploy": {"GET": SEE},
+    "api_rollback": {"POST": DEPLOY},
+    "api_site_submissions": {"GET": READ},
+    "api_submissions": {"GET": READ},
+    "api_submission": {"GET": READ, "PATCH": EDIT, "DELETE": EDIT},
+    "api_csv": {"GET": READ},
+    "api_xlsx": {"GET": READ},
+    "api_jsonl": {"GET": READ},
+    "api_deliveries": {"GET": READ},
+    "api_delivery": {"GET": READ},
+    "api_resend": {"POST": EDIT},
+    "api_test_event": {"POST": EDIT},
+    "api_bulk_resend": {"GET": READ, "POST": EDIT},
+}
+
+# For anyone who is signed in. They show nothing of another account's.
+ACCOUNT_ROUTES = """
+    sites account account_delete tokens token_revoke api_token api_sites
+    account_email account_change_password account_set_password account_reauthenticate
+    account_request_reauthentication_code account_confirm_reauthentication_code
+    mfa_index mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp
+    mfa_view_recovery_codes mfa_generate_recovery_codes mfa_download_recovery_codes
+""".split()
+
+# Besides everything in the admin.
+STAFF_ROUTES = ["invitations", "invitation_withdraw"]
+
+# For anyone at all, or guarded by a key of their own, which their own tests cover.
+OPEN_ROUTES = """
+    post post_with_slash project_post project_post_with_slash thanks challenge upload_signed
+    home docs_forms docs_webhooks abuse abuse_received sitemap robots healthz readyz metrics
+    mail_confirm mail_unsubscribe mail_resubscribe
+    api_reference api_schema api_manifest_schema api_no_such_route
+    setup invitation admin_sign_in account_login account_logout account_inactive account_signup
+    account_email_verification_sent account_confirm_email account_confirm_login_code mfa_authenticate
+    account_reset_password account_reset_password_done
+    account_reset_password_from_key account_reset_password_from_key_done
+""".split()
