@@ -18,6 +18,7 @@ from tests.lobsite.routes import ACCOUNT_ROUTES, DEPLOY, EDIT, OPEN_ROUTES, OWN,
 from tests.support.accounts import client_of
 from tests.support.api import Api
 from tests.support.factories import make_member, make_site, make_submission, make_upload, make_user
+from tests.support.receiver import Receiver
 from webhooks.models import Attempt, Delivery
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
@@ -79,6 +80,12 @@ class World:
         return client_of(user), Api(user)
 
 
+@pytest.fixture(scope="module")
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
 @pytest.fixture
 def world(db, receiver):
     site = make_site(name=MARKUP)
@@ -86,7 +93,7 @@ def world(db, receiver):
     for subject in ("first", MARKUP):
         source = f"""site = "{site.slug}"
             [forms.contact]
-            webhook = "https://127.0.0.1:{receiver.port}/{WEBHOOK_PATH}"
+            webhook = "https://127.0.0.1:{receiver.server_port}/{WEBHOOK_PATH}"
             notify = ["desk@example.com"]
             subject = '{subject}'
             fields.topic = {{ type = "choice", label = '{MARKUP}', choices = ['{MARKUP}'] }}
@@ -97,7 +104,8 @@ def world(db, receiver):
     upload = make_upload(submission, name=MARKUP, field=MARKUP, content=MARKUP.encode(), content_type="text/html")
     announce(submission)
     delivery = Delivery.objects.get()
-    Attempt.objects.create(delivery=delivery, number=1, started_at=timezone.now(), status_code=500, reply=MARKUP)
+    failure = {"status_code": 500, "duration_ms": 5, "error": MARKUP, "reply": MARKUP}
+    Attempt.objects.create(delivery=delivery, number=1, host="127.0.0.1", started_at=timezone.now(), **failure)
     make_member(site, "viewer")
     invite_by_link(site, "viewer", site.owner)
     site.owner.tokens.update(name=MARKUP)
@@ -151,8 +159,10 @@ def faults_of(reply, rights):
 
 def test_every_route_is_covered():
     covered = [*SITE_ROUTES, *ACCOUNT_ROUTES, *STAFF_ROUTES, *OPEN_ROUTES]
+    known = {name or route for name, route in routes()}
 
-    assert {name for name, _ in routes()} == set(covered), "Say in tests/lobsite/routes.py who may use each route."
+    assert not known - set(covered), f"Say in tests/lobsite/routes.py who may use {sorted(known - set(covered))}."
+    assert not set(covered) - known, f"These routes are gone: {sorted(set(covered) - known)}."
     assert len(covered) == len(set(covered))
 
 
@@ -207,7 +217,7 @@ def test_an_accounts_routes_show_only_its_own(world, who):
                 assert reply.outcome in expected(who, name, None), name
             elif (name, method) == ("token_revoke", "POST"):
                 assert reply.outcome == (302 if who == "owner" else 404)
-            assert [fault for fault in faults_of(reply, RIGHTS[who] or set())] == [], name
+            assert list(faults_of(reply, RIGHTS[who] or set())) == [], name
 
 
 @pytest.mark.parametrize("who", ["signed out", "stranger", "viewer", "owner"])
