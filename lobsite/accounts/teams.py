@@ -1,5 +1,6 @@
 """Changing who is on a site's team. Refusals are ValidationErrors."""
 
+from allauth.account.models import EmailAddress
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -50,7 +51,7 @@ def transfer(member: Member, by: User) -> None:
     # Locked as it is when a site is created, so that the limit holds.
     heir = User.objects.select_for_update(no_key=True).get(pk=member.user_id)
     site = lock(member.site)
-    if not heir.is_active or not heir.emailaddress_set.filter(verified=True).exists():
+    if not heir.is_active or not EmailAddress.objects.filter(user=heir, verified=True).exists():
         raise ValidationError(f"{heir.email} can't sign in, so they can't own a site.")
     if heir.owned_sites.count() >= settings.MAX_SITES_PER_ACCOUNT:
         raise ValidationError(f"{heir.email} owns as many sites as an account can.")

@@ -40,8 +40,10 @@ RIGHTS = {
 }
 # What a request with no body may get from a view that has let it in.
 LET_IN = {200, 201, 202, 204, 302, 303, 400, 409, 411, 415, 422}
-# Counting a token's use is the only thing that a refused request may write.
-WRITE = re.compile(r'\s*(INSERT INTO|UPDATE|DELETE FROM) (?!"?(forms_tally|lobsite_token" SET "last_used_at))')
+# A refused request may write only its own session and the count of its token's use.
+WRITE = re.compile(
+    r'\s*(INSERT INTO|UPDATE|DELETE FROM) (?!"?(django_session|forms_tally|lobsite_token" SET "last_used_at))'
+)
 
 
 def routes(patterns=None, prefix=""):

@@ -4,6 +4,7 @@ from functools import cache
 from zoneinfo import available_timezones
 
 from allauth.account.adapter import get_adapter
+from allauth.account.models import EmailAddress
 from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import auth, messages
 from django.contrib.auth.decorators import login_required
@@ -51,7 +52,7 @@ def account(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "has_two_factor": is_mfa_enabled(user),
-        "new_address": user.emailaddress_set.filter(verified=False).first(),
+        "new_address": EmailAddress.objects.get_new(user),
     }
     return render(request, "accounts/account.html", context)
 

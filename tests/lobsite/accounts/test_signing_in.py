@@ -139,6 +139,16 @@ def test_a_reset_mails_no_stranger(client):
     assert sent_mail() == []
 
 
+def test_too_many_resets_get_a_page_of_ours_and_no_more_mail(client):
+    user = make_user()
+
+    replies = [client.post("/accounts/password/reset/", {"email": user.email}) for _ in range(6)]
+
+    assert [reply.status_code for reply in replies] == [302] * 5 + [429]
+    assert "app.css" in replies[-1].text
+    assert len(mail_to(user.email)) == 5
+
+
 def test_a_new_password_needs_the_old_one():
     user = make_user()
     client = client_of(user)
