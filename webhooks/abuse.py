@@ -73,7 +73,7 @@ def store_report(*, delivery_id: str, host: str, email: str, details: str, langu
 
 def traffic_to(host: str, site_slug: str = "") -> Traffic:
     """Who called this host, deleted deliveries included, the busiest first."""
-    attempts = Attempt.objects.filter(host=host).order_by("-started_at")
+    attempts = Attempt.objects.filter(host=host).order_by("-pk")
     traces = Trace.objects.filter(host=host).order_by("-last_attempt_at")
     if site_slug:
         attempts = attempts.filter(delivery__endpoint__form__site__slug=site_slug)

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.forms import CharField, ChoiceField, ModelForm, RadioSelect, Textarea
 from django.forms import Form as EmptyForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -56,6 +56,7 @@ class ReportAdmin(StaffAdmin[Report]):
         "status",
     ]
     editable = ["status"]
+    actions = ["dismiss"]
     steps = ["answer"]
     id_lookups = {"dlv": "delivery_id"}
     search_help_text = "A dlv_ id, a slug, a host, or the address of the owner or the reporter."
@@ -71,6 +72,17 @@ class ReportAdmin(StaffAdmin[Report]):
 
     def save_model(self, request: HttpRequest, obj: Report, form: ModelForm[Report], change: bool) -> None:
         obj.save(update_fields=["status"])
+
+    def construct_change_message(self, request: HttpRequest, form: Any, *args: Any, **kwargs: Any) -> Any:
+        return f"Marked as {form.instance.status}."
+
+    @admin.action(description="Dismiss, without mail to the reporter")
+    def dismiss(self, request: HttpRequest, reports: QuerySet[Report]) -> None:
+        still_open = list(reports.filter(status=ReportStatus.OPEN))
+        reports.filter(status=ReportStatus.OPEN).update(status=ReportStatus.DISMISSED)
+        for report in still_open:
+            self.log_change(request, report, "Dismissed.")
+        self.message_user(request, f"Open reports dismissed: {len(still_open)}.")
 
     @admin.display(description="Language")
     def written_in(self, report: Report) -> str:

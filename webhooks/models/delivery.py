@@ -106,6 +106,7 @@ class Attempt(models.Model):
     class Meta:
         ordering = ["delivery_id", "number"]
         constraints = [models.UniqueConstraint(fields=["delivery", "number"], name="attempt_number_is_unique")]
+        indexes = [models.Index(fields=["host", "id"], name="attempt_by_host")]
 
     def __str__(self) -> str:
         return f"Attempt {self.number}"
