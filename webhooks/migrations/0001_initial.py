@@ -207,6 +207,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["delivery_id", "number"],
+                "indexes": [models.Index(fields=["host", "id"], name="attempt_by_host")],
                 "constraints": [
                     models.UniqueConstraint(fields=("delivery", "number"), name="attempt_number_is_unique")
                 ],
