@@ -1,5 +1,7 @@
 """Who is told about a submission: the webhook, e-mail, or both."""
 
+from collections.abc import Iterable
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -9,7 +11,7 @@ from forms.models.mail import Mail, MailStatus
 from forms.timers import wake
 from lobsite.mail.notices import queue_notice
 from webhooks.deliveries import MARKED_AS_SPAM, SENDER_TASK, cancel_pending, queue_delivery
-from webhooks.models import Delivery, DeliveryStatus
+from webhooks.models import Block, Delivery, DeliveryStatus
 from webhooks.models.delivery import MAX_ATTEMPTS
 from webhooks.stops import why_stopped
 
@@ -29,10 +31,10 @@ def withdraw(submissions: QuerySet[Submission]) -> None:
     cancel_mail(Mail.objects.filter(submission__in=submissions), "The submission was marked as spam.")
 
 
-def goes_by_mail(form: Form) -> bool:
-    """Whether a submission that arrived now would be mailed."""
+def goes_by_mail(form: Form, blocks: Iterable[Block] | None = None) -> bool:
+    """Whether a submission that arrived now would be mailed. Pass `blocks` to ask for many forms with one query."""
     endpoint = getattr(form, "endpoint", None)
-    return _wants_mail(form, has_webhook=endpoint is not None and not why_stopped(endpoint))
+    return _wants_mail(form, has_webhook=endpoint is not None and not why_stopped(endpoint, blocks))
 
 
 def _wants_mail(form: Form, *, has_webhook: bool) -> bool:

@@ -12,3 +12,5 @@ urlpatterns = [
     path("api/v1/", include("lobsite.api.urls")),
     path("admin/", admin.site.urls),
 ]
+
+handler400 = "lobsite.dashboard.errors.bad_request"

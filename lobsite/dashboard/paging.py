@@ -55,6 +55,13 @@ def page_of(queryset: QuerySet[Row], request: HttpRequest, size: int = PAGE_SIZE
     return _page(request, rows[:size], has_newer=False, has_older=len(rows) > size)
 
 
+def neighbours_of(row: Row, queryset: QuerySet[Row]) -> tuple[Row | None, Row | None]:
+    """The next newer row, and the next older one."""
+    newer = queryset.filter(_beyond(_cursor(row), "gt")).order_by("created_at", "pk")
+    older = queryset.filter(_beyond(_cursor(row), "lt")).order_by("-created_at", "-pk")
+    return newer.first(), older.first()
+
+
 def _beyond(cursor: str, comparison: str) -> Q:
     if not (match := _CURSOR.fullmatch(cursor)):
         raise BadRequest("This link to a page of the list is damaged.")

@@ -19,6 +19,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
                 "heroicons.templatetags.heroicons",
                 "lobsite.templatetags.components",
                 "lobsite.templatetags.navigation",

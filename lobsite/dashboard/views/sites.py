@@ -1,30 +1,105 @@
-from django.contrib.auth.decorators import login_required
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+"""The list of sites, making one, and renaming it."""
 
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.db.models.functions import Lower
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from forms.counts import Count, count_by_form
+from forms.models import Form, Plan, Site
 from lobsite import access
 from lobsite.access import Right
+from lobsite.activity import record
+from lobsite.models import User
+from lobsite.sites import TooManySites, create_site
+from webhooks.health import health_of
 
 
-@login_required
-def sites(request: HttpRequest) -> HttpResponse:
-    return render(request, "dashboard/page.html")
-
-
-@login_required
-def site(request: HttpRequest, slug: str) -> HttpResponse:
-    return render(
-        request, "dashboard/site_page.html", {"site": access.get_site(access.actor_of(request), slug, Right.READ)}
+class SiteName(forms.Form):
+    name = forms.CharField(
+        required=False,
+        max_length=Site._meta.get_field("name").max_length,
+        widget=forms.TextInput({"placeholder": "My website", "autocomplete": "off", "dir": "auto"}),
+        help_text="Your team sees it here and in mail, and visitors see it on a form's ready-made page.",
     )
 
+    def clean_name(self) -> str:
+        return " ".join(self.cleaned_data["name"].split())
 
+
+class NewSite(SiteName):
+    plan = forms.ChoiceField(
+        required=False,
+        choices=[(Plan.STANDARD, "Standard: signed webhooks, and e-mail"), (Plan.FREE, "Free: e-mail only")],
+        initial=Plan.STANDARD,
+        widget=forms.RadioSelect,
+        help_text="You choose because you are staff.",
+    )
+
+    def __init__(self, data: Any, by: User) -> None:
+        super().__init__(data)
+        if not by.is_staff:
+            del self.fields["plan"]
+
+
+@dataclass
+class _Summary:
+    open_forms: int = 0
+    count: Count = field(default_factory=Count)
+    has_failing_webhook: bool = False
+
+
+@require_safe
 @login_required
-def inbox(request: HttpRequest, slug: str, name: str) -> HttpResponse:
-    form = access.get_form(access.actor_of(request), slug, name, Right.READ)
-    return render(request, "dashboard/form_page.html", {"site": form.site, "form": form})
+def sites(request: HttpRequest) -> HttpResponse:
+    actor = access.actor_of(request)
+    visible = access.sites(actor)
+    all_forms = list(Form.objects.filter(site__in=visible).select_related("site", "endpoint").defer("config"))
+    counts = count_by_form(all_forms)
+    summaries: dict[int, _Summary] = defaultdict(_Summary)
+    for form in all_forms:
+        summary, count, health = summaries[form.site_id], counts[form.pk], health_of(form)
+        summary.open_forms += not form.closed_at
+        summary.count.add(count.accepted, count.unread, count.spam)
+        summary.has_failing_webhook |= bool(health and health.tone == "bad")
+    listed = [(site, summaries[site.pk]) for site in visible.select_related("owner").order_by(Lower("name"), "slug")]
+    return render(request, "dashboard/sites.html", {"sites": listed, "entry": NewSite(None, actor.user)})
 
 
+@require_http_methods(["GET", "HEAD", "POST"])
 @login_required
-def submission(request: HttpRequest, public_id: str) -> HttpResponse:
-    form = access.get_submission(access.actor_of(request), public_id, Right.READ).form
-    return render(request, "dashboard/form_page.html", {"site": form.site, "form": form})
+def new_site(request: HttpRequest) -> HttpResponse:
+    user = access.actor_of(request).user
+    entry = NewSite(request.POST if request.method == "POST" else None, user)
+    if entry.is_valid():
+        try:
+            site = create_site(user, entry.cleaned_data["name"], entry.cleaned_data.get("plan"))
+        except TooManySites as refusal:
+            entry.add_error(None, str(refusal))
+        else:
+            return redirect("site", site.slug)
+    return render(request, "dashboard/new_site.html", {"entry": entry})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def site_settings(request: HttpRequest, slug: str) -> HttpResponse:
+    actor = access.actor_of(request)
+    site = access.get_site(actor, slug, Right.OWN)
+    entry = SiteName(request.POST if request.method == "POST" else None, initial={"name": site.name})
+    if entry.is_valid():
+        if entry.has_changed():
+            with transaction.atomic():
+                Site.objects.filter(pk=site.pk).update(name=entry.cleaned_data["name"])
+                record(site, actor.user, "renamed the site")
+        messages.success(request, "Saved.")
+        return redirect("site_settings", site.slug)
+    return render(request, "dashboard/site_settings.html", {"site": site, "entry": entry})

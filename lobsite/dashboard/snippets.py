@@ -1,0 +1,196 @@
+"""Code that an owner pastes into their own page, written for one form's fields."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from html import escape
+from string import Template
+from textwrap import indent
+
+from forms.models import Form
+from forms.options import FieldRule
+from lobsite.challenge.markup import script_tag, widget
+from lobsite.intake.inputs import label_of
+
+# For a form that lists no fields, and so takes any.
+USUAL_FIELDS = {
+    "email": FieldRule("email", required=True, label="Your e-mail"),
+    "message": FieldRule("textarea", required=True, label="Your message"),
+}
+
+Attributes = dict[str, str | int | bool | None]
+
+_JSX_NAMES = {
+    "maxlength": "maxLength",
+    "tabindex": "tabIndex",
+    "autocomplete": "autoComplete",
+    "inputmode": "inputMode",
+}
+_PLAIN_IN_JSX = re.compile(r"[^{}<>&\"\\\r\n]*")
+
+_FETCH = Template("""\
+<form id="$id">
+$controls
+  <p role="status"></p>
+</form>
+
+<script type="module">
+  const form = document.getElementById("$id");
+  const status = form.querySelector("[role=status]");
+
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    status.textContent = "Sending…";
+    try {
+      const response = await fetch("$url", {
+        method: "POST",
+        body: new FormData(form),
+      });
+      const reply = await response.json();
+      status.textContent = reply.ok ? "Thank you!" : reply.error;
+      if (reply.ok) form.reset();
+    } catch {
+      status.textContent = "That did not get through. Please try again.";
+    }
+  });
+</script>""")
+
+_REACT = Template("""\
+import { useState } from "react";
+
+export default function $component() {
+  const [status, setStatus] = useState("");
+
+  async function send(event) {
+    event.preventDefault();
+    const form = event.currentTarget;
+    setStatus("Sending…");
+    try {
+      const response = await fetch("$url", {
+        method: "POST",
+        body: new FormData(form),
+      });
+      const reply = await response.json();
+      setStatus(reply.ok ? "Thank you!" : reply.error);
+      if (reply.ok) form.reset();
+    } catch {
+      setStatus("That did not get through. Please try again.");
+    }
+  }
+
+  return (
+    <form onSubmit={send}>
+$controls
+      <p role="status">{status}</p>
+    </form>
+  );
+}""")
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: str
+    caption: str
+    write: Callable[[Form], str]
+
+
+def fields_of(form: Form) -> dict[str, FieldRule]:
+    fields = form.options.fields or USUAL_FIELDS
+    if form.options.files and not any(rule.type == "file" for rule in fields.values()):
+        return fields | {"attachment": FieldRule("file")}
+    return fields
+
+
+def _html(form: Form) -> str:
+    encoding = ' enctype="multipart/form-data"' if form.options.files else ""
+    opening = f'<form action="{form.post_url}" method="post" accept-charset="UTF-8"{encoding}>'
+    return "\n".join(filter(None, [opening, indent(_controls(form, _HTML), "  "), "</form>", script_tag(form)]))
+
+
+def _fetch(form: Form) -> str:
+    page = _FETCH.substitute(id=f"{form.name}-form", url=form.post_url, controls=indent(_controls(form, _HTML), "  "))
+    return "\n".join(filter(None, [page, script_tag(form)]))
+
+
+def _react(form: Form) -> str:
+    words = "".join(word.capitalize() for word in re.split("[-_]", form.name))
+    name = f"{words}Form" if words[:1].isalpha() else f"Form{words}"
+    component = _REACT.substitute(component=name, url=form.post_url, controls=indent(_controls(form, _JSX), " " * 6))
+    return f"// Add to your index.html: {script_tag(form)}\n{component}" if form.options.challenge else component
+
+
+class _Html:
+    void_end = ">"
+
+    def text(self, text: str) -> str:
+        return escape(text, quote=False)
+
+    def attribute(self, name: str, value: str | int) -> str:
+        return f'{name}="{escape(str(value))}"'
+
+    def tag(self, element: str, attributes: Attributes) -> str:
+        written = (
+            name if value is True else self.attribute(name, value) for name, value in attributes.items() if value
+        )
+        return f"<{' '.join([element, *written])}{self.void_end if element == 'input' else '>'}"
+
+
+class _Jsx(_Html):
+    void_end = " />"
+
+    def text(self, text: str) -> str:
+        return text if _PLAIN_IN_JSX.fullmatch(text) else f"{{{json.dumps(text, ensure_ascii=False)}}}"
+
+    def attribute(self, name: str, value: str | int) -> str:
+        is_plain = isinstance(value, str) and _PLAIN_IN_JSX.fullmatch(value)
+        written = json.dumps(value, ensure_ascii=False)
+        return f"{_JSX_NAMES.get(name, name)}={written if is_plain else f'{{{written}}}'}"
+
+
+_HTML, _JSX = _Html(), _Jsx()
+
+
+def _controls(form: Form, syntax: _Html) -> str:
+    lines = []
+    for name, rule in fields_of(form).items():
+        label, control = (
+            syntax.text(rule.label or label_of(name.removesuffix("[]"))),
+            list(_control(name, rule, syntax)),
+        )
+        inside = [*control, label] if rule.type == "checkbox" else [label, *control]
+        lines += ["<label>", *(f"  {line}" for line in inside), "</label>"]
+    trap: Attributes = {
+        "name": form.options.honeypot or "_gotcha",
+        "tabindex": -1,
+        "autocomplete": "off",
+        "hidden": True,
+    }
+    lines += [syntax.tag("input", trap), widget(form), '<button type="submit">Send</button>']
+    return "\n".join(filter(None, lines))
+
+
+def _control(name: str, rule: FieldRule, syntax: _Html) -> Iterator[str]:
+    named: Attributes = {"name": name, "required": rule.required}
+    match rule.type:
+        case "choice":
+            yield syntax.tag("select", named)
+            yield '  <option value="">Choose…</option>'
+            yield from (f"  <option>{syntax.text(choice)}</option>" for choice in rule.choices)
+            yield "</select>"
+        case "textarea":
+            yield syntax.tag("textarea", named | {"maxlength": rule.max_length}) + "</textarea>"
+        case "checkbox":
+            yield syntax.tag("input", {"type": "checkbox", **named, "value": "yes"})
+        case "number" | "url":
+            # Browsers refuse "1,5" and "example.com" in inputs of these types, though Lobsite takes both.
+            yield syntax.tag("input", named | {"inputmode": "decimal" if rule.type == "number" else "url"})
+        case _:
+            yield syntax.tag("input", {"type": rule.type, **named, "maxlength": rule.max_length})
+
+
+KINDS = {
+    "html": Kind("HTML", "Needs no JavaScript. Visitors land on a thank-you page.", _html),
+    "fetch": Kind("fetch", "Visitors stay on your page.", _fetch),
+    "react": Kind("React", "A component with no other dependency.", _react),
+}

@@ -1,0 +1,105 @@
+"""A form's submissions: the list, one of them, and the list as a file."""
+
+from django.contrib.auth.decorators import login_required
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_safe
+from django_htmx.http import HttpResponseClientRefresh
+
+from forms import exports
+from forms.counts import count_by_form
+from forms.mail.content import reply_address
+from forms.models import Submission, SubmissionStatus, Upload
+from lobsite import access
+from lobsite.access import Right
+from lobsite.activity import record
+from lobsite.dashboard.filtering import FOLDERS, InboxFilter
+from lobsite.dashboard.paging import neighbours_of, page_of
+from lobsite.dashboard.reading import answers_of, line_of, reply_link
+from webhooks.models import Delivery, DeliveryStatus
+
+
+@require_safe
+@never_cache
+@login_required
+def inbox(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    form = access.get_form(access.actor_of(request), slug, name, Right.READ)
+    chosen, shown_at = InboxFilter(request), timezone.now()
+    matching = form.submissions.none() if chosen.errors else chosen.matching(form)
+    # An empty inbox keeps asking whether it still is.
+    if "HX-Request" in request.headers:
+        return HttpResponseClientRefresh() if matching.exists() else HttpResponse(status=204)
+
+    rows = matching.defer("search_text").annotate(
+        has_files=Exists(Upload.objects.filter(submission=OuterRef("pk"))),
+        is_undelivered=Exists(Delivery.objects.filter(submission=OuterRef("pk"), status=DeliveryStatus.FAILED)),
+    )
+    page = page_of(rows, request)
+    count = count_by_form([form])[form.pk]
+    sizes = {"inbox": count.accepted, "unread": count.unread, "spam": count.spam}
+    context = {
+        "site": form.site,
+        "form": form,
+        "filter": chosen,
+        "folders": [(key, label, sizes[key], chosen.query(key)) for key, label in FOLDERS.items()],
+        "page": page,
+        "lines": [line_of(row, chosen.cleaned_data["q"]) for row in page],
+        "shown_at": shown_at.isoformat(),
+        "formats": exports.FORMATS,
+        "has_tried": "tried" in request.GET,
+    }
+    return render(request, "dashboard/inbox.html", context, status=400 if chosen.errors else 200)
+
+
+@require_safe
+@never_cache
+@login_required
+def submission(request: HttpRequest, public_id: str) -> HttpResponse:
+    actor = access.actor_of(request)
+    shown = access.get_submission(actor, public_id, Right.READ)
+    form, chosen = shown.form, InboxFilter(request)
+    # Read and unread are the whole team's, so a viewer's look leaves them alone.
+    if not shown.read_at and request.method == "GET" and Right.EDIT in access.rights(actor, form.site):
+        with transaction.atomic():
+            Submission.objects.filter(pk=shown.pk, read_at=None).update(read_at=timezone.now())
+
+    is_spam = shown.status == SubmissionStatus.SPAM
+    folder = "spam" if is_spam else "unread" if chosen.chosen_folder == "unread" else "inbox"
+    newer, older = neighbours_of(shown, chosen.matching(form, folder).only("form", "public_id"))
+    context = {
+        "site": form.site,
+        "form": form,
+        "tab": "inbox",
+        "submission": shown,
+        "is_spam": is_spam,
+        "sender": line_of(shown).sender,
+        "answers": answers_of(form, shown),
+        "uploads": list(shown.uploads.all()),
+        "reply_address": reply_address(shown),
+        "reply_link": reply_link(form, shown),
+        "is_announced": shown.deliveries.exists() or shown.notices.exists(),
+        "folder": FOLDERS[folder],
+        "query": chosen.query(folder),
+        "newer": newer,
+        "older": older,
+    }
+    return render(request, "dashboard/submission.html", context)
+
+
+@require_GET
+@login_required
+def export(request: HttpRequest, slug: str, name: str, extension: str) -> StreamingHttpResponse:
+    actor = access.actor_of(request)
+    form = access.get_form(actor, slug, name, Right.READ)
+    if extension not in exports.FORMATS:
+        raise Http404
+    chosen = InboxFilter(request)
+    matching = chosen.matching(form)
+    what = "spam" if chosen.chosen_folder == "spam" else "submissions"
+    with transaction.atomic():
+        record(form.site, actor.user, f"exported {what} of {name} as {extension.upper()}")
+    return exports.export(matching, extension, f"{slug}-{name}-{what}-{timezone.localdate(timezone=chosen.zone)}")

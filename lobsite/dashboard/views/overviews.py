@@ -1,0 +1,78 @@
+"""How a site, or one of its forms, is doing."""
+
+from collections import Counter
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.db.models import F, OuterRef, Subquery
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from forms import refusals
+from forms.counts import DAYS, count_by_day, count_by_form
+from forms.models import Form, Site, Submission, SubmissionStatus
+from lobsite import access
+from lobsite.access import Right
+from lobsite.dashboard.chart import chart_of
+from lobsite.dashboard.concerns import concerns_of
+from lobsite.dashboard.zones import viewer_zone
+from lobsite.dispatch import goes_by_mail
+from lobsite.mail.audience import audience_of
+from webhooks.health import health_of
+from webhooks.models import DeliveryStatus
+
+RECENT_DELIVERIES = 100
+SHOWN_REFUSALS = 10
+
+
+@require_safe
+@login_required
+def site_overview(request: HttpRequest, slug: str) -> HttpResponse:
+    site = access.get_site(access.actor_of(request), slug, Right.READ)
+    accepted = Submission.objects.filter(form=OuterRef("pk"), status=SubmissionStatus.ACCEPTED)
+    forms = list(
+        site.forms.select_related("endpoint")
+        .annotate(last_accepted_at=Subquery(accepted.order_by("-created_at").values("created_at")[:1]))
+        .order_by(F("closed_at").asc(nulls_first=True), "name")
+    )
+    counts = count_by_form(forms)
+    context = {
+        "forms": [(form, counts[form.pk], health_of(form), goes_by_mail(form, blocks=[])) for form in forms],
+        "unread": sum(count.unread for count in counts.values()),
+    }
+    return render(request, "dashboard/site_overview.html", context | _traffic(request, site, forms))
+
+
+@require_safe
+@login_required
+def form_overview(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    form = access.get_form(access.actor_of(request), slug, name, Right.READ)
+    health = health_of(form)
+    context = {
+        "form": form,
+        "unread": count_by_form([form])[form.pk].unread,
+        "health": health,
+        "outcomes": _recent_outcomes(form) if health else [],
+        "mailed": [each.recipient.address for each in audience_of(form) if each.is_told] if goes_by_mail(form) else [],
+    }
+    return render(request, "dashboard/form_overview.html", context | _traffic(request, form.site, [form]))
+
+
+def _traffic(request: HttpRequest, site: Site, forms: list[Form]) -> dict[str, Any]:
+    refused = refusals.recent(forms, timezone.now() - timedelta(days=DAYS))
+    return {
+        "site": site,
+        "concerns": concerns_of(site, forms),
+        "chart": chart_of(count_by_day(forms, viewer_zone(request))),
+        "refusals": refused[:SHOWN_REFUSALS],
+        "refused": sum(each.count for each in refused),
+    }
+
+
+def _recent_outcomes(form: Form) -> list[tuple[str, int]]:
+    recent = form.endpoint.deliveries.filter(submission__isnull=False).order_by("-created_at", "-pk")
+    counted = Counter(recent.values_list("status", flat=True)[:RECENT_DELIVERIES])
+    return [(status, counted[status]) for status in DeliveryStatus.values if counted[status]]

@@ -1,0 +1,67 @@
+"""Connecting a page to a form, and trying the form out."""
+
+from collections.abc import Callable
+from functools import partial
+
+from csp.decorators import csp_update
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from forms.decoding.post import field_name
+from forms.options import FieldRule
+from lobsite import access
+from lobsite.access import Right
+from lobsite.challenge.markup import script_tag, widget
+from lobsite.challenge.policy import WIDGET_SOURCES
+from lobsite.dashboard.snippets import KINDS, fields_of
+from lobsite.intake.inputs import inputs_for
+from lobsite.intake.redirects import Trail
+
+_SAMPLES = {
+    "text": "Trial",
+    "textarea": "Hello! This is a trial submission.",
+    "number": "1",
+    "url": "https://example.com",
+    "tel": "+44 7700 900123",
+    "checkbox": "yes",
+}
+# The widget's tags name BASE_URL, and this page may have been opened under another of the server's names.
+_WITH_WIDGET = WIDGET_SOURCES | {"script-src": [settings.BASE_URL], "connect-src": [settings.BASE_URL]}
+
+
+@require_safe
+@login_required
+def setup(request: HttpRequest, slug: str, name: str) -> HttpResponse:
+    actor = access.actor_of(request)
+    form = access.get_form(actor, slug, name, Right.READ)
+    kind = KINDS.get(request.GET.get("snippet", ""), KINDS["html"])
+    fields = fields_of(form)
+    samples = {field_name(name): _sample(rule, actor.user.email) for name, rule in fields.items()}
+    # The trial is a visitor's post in every way. Only the trail differs, which leads to the inbox.
+    inbox = request.build_absolute_uri(reverse("inbox", args=[slug, name]))
+    trail = Trail(back=request.build_absolute_uri(request.path), target=f"{inbox}?tried")
+    context = {
+        "site": form.site,
+        "form": form,
+        "kinds": KINDS,
+        "kind": kind,
+        "snippet": kind.write(form),
+        "inputs": inputs_for(fields, samples, []),
+        "trial_url": reverse("post", args=[slug, name]) + trail.query,
+        "widget": widget(form),
+        "widget_script": script_tag(form),
+    }
+    page: Callable[..., HttpResponse] = partial(render, template_name="dashboard/form_setup.html", context=context)
+    if form.options.challenge:
+        page = csp_update(_WITH_WIDGET)(page)
+    return page(request)
+
+
+def _sample(rule: FieldRule, address: str) -> str:
+    known = _SAMPLES | {"email": address, "date": timezone.localdate().isoformat(), "choice": "".join(rule.choices[:1])}
+    return known.get(rule.type, "")[: rule.max_length]
