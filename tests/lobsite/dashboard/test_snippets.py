@@ -1,0 +1,29 @@
+"""The HTML and fetch snippets also run in a browser, in tests/journeys/test_dashboard.py."""
+
+from forms.models import Form, Site
+from lobsite.dashboard.snippets import KINDS
+
+
+def snippet(kind, name="contact", **config):
+    return KINDS[kind].write(Form(site=Site(slug="quiet-fox-4821"), name=name, config=config))
+
+
+def test_react_gets_jsx_names_and_awkward_text_as_strings():
+    fields = {'a"b': {"label": "{x} <y>", "max_length": 5}, "t": {"type": "choice", "choices": ["R&D", "Sales"]}}
+
+    lines = [line.strip() for line in snippet("react", "2-job_offers", fields=fields).splitlines()]
+
+    assert "export default function Form2JobOffers() {" in lines
+    assert '{"{x} <y>"}' in lines
+    assert '<input type="text" name={"a\\"b"} maxLength={5} />' in lines
+    assert {'<option>{"R&D"}</option>', "<option>Sales</option>"} <= set(lines)
+    assert '<input name="_gotcha" tabIndex={-1} autoComplete="off" hidden />' in lines
+
+
+def test_every_kind_follows_the_forms_options():
+    for kind in KINDS:
+        plain, full = snippet(kind), snippet(kind, honeypot="leave_blank", challenge=True, files=True)
+        assert "http://testserver/f/quiet-fox-4821/contact" in plain
+        for part in ('name="leave_blank"', "<altcha-widget", "challenge.js", 'type="file"'):
+            assert part in full
+            assert part not in plain
