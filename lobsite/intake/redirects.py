@@ -26,12 +26,14 @@ class Trail:
     back: str | None = None
     # What was posted. Checked only once the post is stored, as an outage may have hidden the form's origins.
     targets: Sequence[str] = ()
+    # Never posted, so it needs no check: the dashboard's trial comes back to the inbox by it.
+    landing: str | None = None
 
     @property
     def query(self) -> str:
         if not self.back and not self.targets:
             return ""
-        return f"?{PARAMETER}={_signer().sign_object([self.back, self.targets])}"
+        return f"?{PARAMETER}={_signer().sign_object([self.back, self.targets, self.landing])}"
 
 
 def carried_trail(request: HttpRequest) -> Trail | None:
@@ -57,6 +59,8 @@ def trail_of(request: HttpRequest, visit: Visit, form: Form | None, fields: Mapp
 
 
 def next_url(form: Form, trail: Trail) -> str:
+    if trail.landing:
+        return trail.landing
     origins = form.options.origins
     for target in trail.targets:
         if is_listed(target, origins) if origins else origin_of(target) == origin_of(trail.back or ""):

@@ -44,7 +44,7 @@ def setup(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     samples = {field_name(name): _sample(rule, actor.user.email) for name, rule in fields.items()}
     # The trial is a visitor's post in every way. Only the trail differs, which leads to the inbox.
     inbox = request.build_absolute_uri(reverse("inbox", args=[slug, name]))
-    trail = Trail(back=request.build_absolute_uri(request.path), target=f"{inbox}?tried")
+    trail = Trail(back=request.build_absolute_uri(request.path), landing=f"{inbox}?tried")
     context = {
         "site": form.site,
         "form": form,
