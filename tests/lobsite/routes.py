@@ -7,10 +7,14 @@ SEE, READ, DEPLOY, EDIT, OWN = Right.SEE, Right.READ, Right.DEPLOY, Right.EDIT, 
 # Routes into one site, with the right that each of their methods needs. Any other method must be a 405.
 SITE_ROUTES = {
     "site": {"GET": READ},
+    "site_settings": {"GET": OWN, "POST": OWN},
     "site_delete": {"GET": OWN, "POST": OWN},
     "site_log": {"GET": READ},
     "site_plan": {"GET": READ},
     "inbox": {"GET": READ},
+    "inbox_action": {"POST": EDIT},
+    "inbox_export": {"GET": READ},
+    "form_overview": {"GET": READ},
     "form_setup": {"GET": READ},
     "submission": {"GET": READ},
     "upload": {"GET": READ},
@@ -74,7 +78,7 @@ SITE_ROUTES = {
 
 # For anyone who is signed in. They show nothing of another account's.
 ACCOUNT_ROUTES = """
-    sites account account_delete tokens token_revoke api_token api_sites
+    sites site_new account account_delete tokens token_revoke api_token api_sites
     account_email account_change_password account_set_password account_reauthenticate
     account_request_reauthentication_code account_confirm_reauthentication_code
     mfa_index mfa_reauthenticate mfa_activate_totp mfa_deactivate_totp

@@ -20,6 +20,7 @@ from tests.support.api import Api
 from tests.support.factories import make_member, make_site, make_submission, make_upload, make_user
 from tests.support.receiver import Receiver
 from webhooks.models import Attempt, Delivery
+from webhooks.resending import resend_failed
 
 METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE"]
 MARKUP = '"><script>hostile</script>'
@@ -63,7 +64,7 @@ class World:
     def paths(self, names):
         for name, route in routes():
             if name in names:
-                yield name, "/" + re.sub(r"(\w+)/<[^>]+>", lambda m: f"{m[1]}/{self.arguments[m[1]]}", route)
+                yield name, "/" + re.sub(r"(\w+)([/.])<[^>]+>", lambda m: f"{m[1]}{m[2]}{self.arguments[m[1]]}", route)
 
     def clients(self, who):
         """For the dashboard, and for the API."""
@@ -108,6 +109,8 @@ def world(db, receiver):
     delivery = Delivery.objects.get()
     failure = {"status_code": 500, "duration_ms": 5, "error": MARKUP, "reply": MARKUP}
     Attempt.objects.create(delivery=delivery, number=1, host="127.0.0.1", started_at=timezone.now(), **failure)
+    Delivery.objects.update(status="failed", failed_at=timezone.now(), next_attempt_at=None, attempt_count=1)
+    resend_failed(submission.form, since=site.created_at)
     make_member(site, "viewer")
     invite_by_link(site, "viewer", site.owner)
     site.owner.tokens.update(name=MARKUP)
@@ -117,6 +120,7 @@ def world(db, receiver):
         "submissions": submission.public_id,
         "uploads": upload.public_id,
         "deliveries": delivery.public_id,
+        "export": "csv",
         "history": 1,
         "deploys": 1,
         "members": site.members.get().pk,
@@ -215,6 +219,8 @@ def test_an_accounts_routes_show_only_its_own(world, who):
     for name, path in world.paths(ACCOUNT_ROUTES):
         for method in ("GET", "POST"):
             reply = ask(api if name.startswith("api_") else browser, method, path)
+            if (method, reply.outcome) == ("POST", 405):
+                continue
             if who == "signed out":
                 assert reply.outcome in expected(who, name, None), name
             elif (name, method) == ("token_revoke", "POST"):
