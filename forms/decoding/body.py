@@ -1,6 +1,7 @@
 """Reads any body into a Post. Django's `request.POST` would damage text that is not UTF-8, and accept half a body."""
 
 import codecs
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -11,7 +12,7 @@ from forms.decoding.charsets import declared_charset, field_text, salvaged_text
 from forms.decoding.json_body import read_json
 from forms.decoding.parts import NO_BOUNDARY, PartReader, name_files
 from forms.decoding.post import FILES_TOO_BIG, MAX_REQUEST_BYTES, TOO_MUCH_TEXT, Post, RawField, gather
-from forms.decoding.stream import MAX_ESCAPED_BYTES, Body, read_text
+from forms.decoding.stream import CHUNK_BYTES, MAX_ESCAPED_BYTES, Body, read_text
 from forms.decoding.urlencoded import read_urlencoded
 from forms.problems import Code, Problem, Refused
 
@@ -29,6 +30,9 @@ OTHER_TYPE = Problem(
 )
 COMPRESSED = Problem(Code.UNSUPPORTED_TYPE, _("The body is compressed. Send it without a Content-Encoding."))
 
+_BLANK = codecs.BOM_UTF8 + b" \t\r\n"
+_FORM_DATA = re.compile(rb"--\S+\r\nContent-Disposition: form-data", re.IGNORECASE)
+
 
 def check_length(body: Body) -> None:
     """Refuses, unread, a body whose Content-Length is past every limit."""
@@ -45,15 +49,15 @@ def decode(body: Body, post: Post, *, keep_files: bool) -> None:
         raise Refused(COMPRESSED)
     media_type, options = parse_options_header(body.content_type)
     rest = body.chunks()
-    start = next(rest, b"")
+    start = _first_bytes(rest)
     chunks = chain([start], rest)
-    opening = start.removeprefix(codecs.BOM_UTF8).lstrip()
+    opening = start.lstrip(_BLANK)
     if not start:
         raise Refused(EMPTY)
+    if media_type != MULTIPART and _FORM_DATA.match(opening):
+        raise Refused(NO_BOUNDARY)
     if opening.startswith(b"{") or media_type == "application/json" or media_type.endswith("+json"):
         post.fields = read_json(chunks, options.get("charset") or "utf-8")
-    elif media_type == URLENCODED and opening.startswith(b"--") and b"\r\nContent-Disposition: form-data" in opening:
-        raise Refused(NO_BOUNDARY)
     elif media_type in (URLENCODED, MULTIPART):
         _read_form(body, chunks, post, media_type, options, keep_files)
     elif media_type == "text/plain":
@@ -64,6 +68,16 @@ def decode(body: Body, post: Post, *, keep_files: bool) -> None:
     post.is_whole = True
     if post.disk_error:
         raise post.disk_error
+
+
+def _first_bytes(chunks: Iterator[bytes]) -> bytes:
+    """Enough to tell what kind of body it is."""
+    start = b""
+    for chunk in chunks:
+        start += chunk
+        if start.lstrip(_BLANK) or len(start) >= CHUNK_BYTES:
+            break
+    return start
 
 
 def _read_form(

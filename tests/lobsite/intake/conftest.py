@@ -1,0 +1,8 @@
+import pytest
+
+from tests.support.factories import make_form
+
+
+@pytest.fixture
+def form(db):
+    return make_form()
