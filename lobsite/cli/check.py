@@ -61,7 +61,7 @@ def _survey(pages: list[Path], manifest: Manifest) -> _Survey:
     survey = _Survey()
     # A footer's mistake is told once, however many pages have it.
     places: dict[tuple[str, bool], dict[str, None]] = defaultdict(dict)
-    for form in (way for page in pages for form in forms_in(page) for way in form.ways_to_send()):
+    for form in (way for page in pages for found in forms_in(page) for way in found.ways_to_send()):
         if (target := target_of(form)) and is_for(target, manifest):
             survey.uses[target.form].add(str(form.page))
         for finding in compare(form, manifest):

@@ -4,7 +4,7 @@ import ssl
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 import httpx
 
@@ -38,6 +38,12 @@ class Client:
             )
         except (ValueError, ImportError, httpx.InvalidURL) as error:
             raise Failure("bad_option", "HTTPS_PROXY or ALL_PROXY must be an http:// or https:// address") from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
 
     def get(self, path: str, query: Query | None = None) -> Any:
         return self.json_of(self.request("GET", path, query))

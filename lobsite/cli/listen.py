@@ -59,9 +59,11 @@ def listen(
             _replay(forwarder, submission, as_json)
             return
 
-        feed = Feed(client, lists)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with contextlib.suppress(KeyboardInterrupt):
+        # SIGINT too, as a shell starts a background job with it ignored.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        with client, contextlib.suppress(KeyboardInterrupt):
+            feed = Feed(client, lists)
             if as_json:
                 say_json({"event": "ready", "site": slug, "forms": names, "secret": secret})
             else:

@@ -1,27 +1,20 @@
-"""`lobsite pull`: the live configuration, with the local file's placeholders kept in it."""
+"""`lobsite pull`."""
 
 import json
-import re
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-
-import httpx
 
 from lobsite.cli import flags, project
 from lobsite.cli.client import Client
 from lobsite.cli.credentials import current_login
-from lobsite.cli.placeholders import filled, templates_in
+from lobsite.cli.placeholders import templates_in
+from lobsite.cli.restoring import Tables, restore_spellings
 from lobsite.cli.saving import replacing
 from lobsite.cli.terminal import Failure, can_ask, confirm, counted, reporting, say, say_json, warn
 from lobsite.manifest.definition import MANIFEST
-from lobsite.manifest.problems import ManifestErrors, path_of
+from lobsite.manifest.problems import ManifestErrors
 from lobsite.manifest.shapes import PLACEHOLDER, Checking, Table
 from lobsite.manifest.syntax import parse
 from lobsite.manifest.writing import write_manifest
-from webhooks.addresses import host_of
-
-Tables = dict[str, Table]
 
 
 def pull(
@@ -41,8 +34,8 @@ def pull(
         reply = client.request("GET", f"sites/{slug}/config/")
         if not reply.headers.get("Content-Type", "").startswith("application/toml"):
             raise client.not_lobsite(reply)
-        forms = parse(reply.content).get("forms", {})
-        warnings = list(_keep_local_spellings(forms, local, is_redacted="X-Lobsite-Redacted" in reply.headers))
+        live = parse(reply.content).get("forms", {})
+        forms, warnings = restore_spellings(live, local, is_redacted="X-Lobsite-Redacted" in reply.headers)
         # The order of fields counts, and equal dictionaries may differ in it.
         changed = [name for name in forms | local if json.dumps(forms.get(name)) != json.dumps(local.get(name))]
         # A file that already says the same keeps its comments.
@@ -94,57 +87,3 @@ def _is_valid(document: Table) -> bool:
     except ManifestErrors:
         return False
     return bool(document)
-
-
-def _keep_local_spellings(live: Tables, local: Tables, *, is_redacted: bool) -> Iterator[str]:
-    """Changes `live`, and yields warnings."""
-    hooks = {name: table["webhook"] for name, table in live.items() if "webhook" in table}
-    for name, table in live.items():
-        for key, mine in local.get(name, {}).items():
-            if key not in table or not templates_in({"forms": {name: {key: mine}}}):
-                continue
-            if isinstance(mine, list):
-                table[key] = _with_placeholders(key, table[key], mine)
-                continue
-            if not _could_be(key, mine, table[key]) and not (is_redacted and key == "webhook"):
-                path = path_of(("forms", name, key))
-                yield f"{path}: kept {mine}, but the live value is another, which the next deploy would replace"
-            table[key] = mine
-    # One address often serves several forms, or a form that was renamed.
-    mine = [table["webhook"] for table in local.values() if PLACEHOLDER.search(table.get("webhook") or "")]
-    known = {hooks[name]: live[name]["webhook"] for name in hooks if live[name]["webhook"] != hooks[name]}
-    known |= {filled(template): template for template in mine}
-    for name, url in hooks.items():
-        path, had = path_of(("forms", name, "webhook")), local.get(name, {}).get("webhook") or ""
-        if live[name]["webhook"] != url or had == url:
-            continue
-        if is_redacted and had and host_of(httpx.URL(had)) == host_of(httpx.URL(url)):
-            live[name]["webhook"] = had
-        elif is_redacted:
-            yield f"{path}: this token sees only the host; write the whole address before you deploy"
-        elif url in known:
-            live[name]["webhook"] = known[url]
-        else:
-            yield f'{path}: written in full. If it holds a token, replace it with "${{NAME}}" before you commit'
-
-
-def _with_placeholders(key: str, live: list[str], mine: list[str]) -> list[str]:
-    items = list(live)
-    # Those whose value is known choose first.
-    for template in sorted(filter(PLACEHOLDER.search, mine), key=lambda template: filled(template) is None):
-        for position, item in enumerate(items):
-            if item not in mine and _could_be(key, template, item):
-                items[position] = template
-                break
-    return items
-
-
-def _could_be(key: str, template: str, value: str) -> bool:
-    if (text := filled(template)) is None:
-        pattern = ".+".join(map(re.escape, PLACEHOLDER.split(template)[::2]))
-        return bool(re.fullmatch(pattern, value, re.IGNORECASE))
-    try:
-        tidied: Any = project.tidied({"forms": {"form": {key: text}}}).forms["form"][key]
-    except ManifestErrors:
-        return False
-    return tidied in (value, [value])
