@@ -54,13 +54,13 @@ class Client:
     def everything(self, path: str) -> list[Any]:
         return [row for _, rows in self.pages(path, {"page_size": MAX_PAGE_SIZE}) for row in rows]
 
-    def pages(self, path: str, query: Query) -> Iterator[tuple[httpx.Headers, list[Any]]]:
+    def pages(self, path: str, query: Query) -> Iterator[tuple[httpx.Response, list[Any]]]:
         while True:
             reply = self.request("GET", path, query)
             page = self.json_of(reply)
             if not page.keys() >= {"next", "results"}:
                 raise self.not_lobsite(reply)
-            yield reply.headers, page["results"]
+            yield reply, page["results"]
             if not page["next"]:
                 return
             # Only its query: the token must not follow a link to another host.

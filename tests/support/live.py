@@ -62,7 +62,9 @@ def follow(django_db_setup, django_db_blocker, settings):
         connections.close_all()
         configured.clear()
         configured.update(config)
-        del connections["default"]
+        # A test that made no query has none.
+        with contextlib.suppress(AttributeError):
+            del connections["default"]
 
     def to(server):
         if url := server.env["LOBSITE_DATABASE_URL"]:

@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from lobsite.access import Actor
+from lobsite.deploy.configuration import fingerprint
 from lobsite.deploy.deploying import deploy, deploy_form
 from tests.support.factories import make_submission
 
@@ -54,7 +55,7 @@ def test_it_fills_placeholders_and_stops_at_an_unset_one(owner, site):
 
 def test_it_is_loud_about_closing_a_form_and_undoing_a_dashboard_edit(owner, site):
     deployed(site, "[forms.contact]\n[forms.jobs]")
-    deploy_form(site, "contact", {"subject": "Edited"}, Actor(site.owner))
+    deploy_form(site, "contact", {"subject": "Edited"}, Actor(site.owner), expected=fingerprint({}))
     owner.write("[forms.contact]")
 
     status, shown = owner.converse("deploy", prompt="[y/N]", answer="n")

@@ -10,7 +10,7 @@ from forms.models import Submission
 from lobsite.accounts.tokens import create_token
 from lobsite.cli.client import Client
 from lobsite.cli.credentials import Login
-from lobsite.cli.feed import POLLS_PER_SWEEP, Feed
+from lobsite.cli.feed import Feed
 from lobsite.labels import label
 from tests.support.environment import CA_FILE
 from tests.support.factories import make_form, make_site, make_submission
@@ -78,9 +78,10 @@ def test_it_finds_a_late_commit_and_a_backlog_of_several_pages_once(live, site, 
         backlog = [make_submission(form).public_id for _ in range(5)]
         assert [submission["id"] for submission in feed.poll()] == backlog
 
-        late = make_submission(form, created_at=timezone.now() - timedelta(minutes=2))
+        late = make_submission(form, created_at=timezone.now() - timedelta(seconds=2))
 
-        assert [submission["id"] for _ in range(POLLS_PER_SWEEP) for submission in feed.poll()] == [late.public_id]
+        assert [submission["id"] for submission in feed.poll()] == [late.public_id]
+        assert feed.poll() == []
 
 
 def test_it_replays_with_the_same_secret_and_delivery_id(owner, site, receiver):
