@@ -35,7 +35,7 @@ class Feed:
         self._since = self._resume_point(pages[0][0])
         found = {submission["id"]: submission for _, submissions in pages for submission in submissions}
         # Within one second, only the list's own order tells which came first.
-        return sorted(reversed(found.values()), key=lambda submission: submission["accepted_at"])
+        return sorted(found.values(), key=lambda submission: submission["accepted_at"], reverse=True)[::-1]
 
     def _resume_point(self, reply: httpx.Response) -> str:
         if RESUME_FROM not in reply.headers:

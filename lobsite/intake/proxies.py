@@ -1,14 +1,20 @@
 """Who is asking: the peer or, behind a trusted proxy, the address that the proxy saw."""
 
+import contextlib
 import hashlib
 import ipaddress
 import logging
 from collections.abc import Callable
 from functools import lru_cache
+from http import HTTPStatus
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
+from forms.decoding.post import MIB
+
+# What the proxy recipes let through. The proxy already holds it, so reading it takes a moment.
+MOST_DISCARDED_MIB = 64
 MOST_PEERS_WARNED_ABOUT = 10
 # One household or server holds a whole /64.
 IPV6_NETWORK_BYTES = 8
@@ -34,6 +40,7 @@ class TrustedProxyMiddleware:
                 request.META["REMOTE_ADDR"] = str(_client(peer, hops))
                 if scheme in ("http", "https"):
                     request.META["wsgi.url_scheme"] = scheme
+                    return _after_the_body(request, self.get_response(request))
             elif hops:
                 self._warn(peer)
         return self.get_response(request)
@@ -57,6 +64,16 @@ def visitor_of(request: HttpRequest) -> str:
 def keyed_hash(message: bytes, purpose: bytes) -> str:
     key = hashlib.sha256(settings.SECRET_KEY.encode()).digest()
     return hashlib.blake2b(message, key=key, person=purpose, digest_size=16).hexdigest()
+
+
+def _after_the_body(request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
+    """A proxy that is cut off while it sends a refused body shows its own 502 in place of the refusal."""
+    if response.status_code >= HTTPStatus.BAD_REQUEST and request.META.get("wsgi.input_terminated"):
+        with contextlib.suppress(OSError):
+            for _ in range(MOST_DISCARDED_MIB):
+                if not request.META["wsgi.input"].read(MIB):
+                    break
+    return response
 
 
 def _client(peer: Address, hops: str) -> Address:

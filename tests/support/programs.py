@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-LOBSITE = str(Path(sys.executable).with_name("lobsite"))
+# .ci/check-install names the command that it has installed.
+LOBSITE = os.environ.get("LOBSITE_TEST_COMMAND") or str(Path(sys.executable).with_name("lobsite"))
 
 
 def need_program(*names, also_in=()):

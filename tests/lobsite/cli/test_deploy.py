@@ -4,14 +4,15 @@ from django.utils import timezone
 
 from lobsite.access import Actor
 from lobsite.deploy.configuration import fingerprint
-from lobsite.deploy.deploying import deploy, deploy_form
+from lobsite.deploy.deploying import deploy_form
+from tests.support.api import Api
 from tests.support.factories import make_submission
 
 HOOK = "https://127.0.0.1:9/hooks/s3cret"
 
 
 def deployed(site, text):
-    deploy(site, text.encode(), Actor(site.owner))
+    assert Api(site.owner).deploy(site, text).status_code == 201
 
 
 def config(site, name="contact"):
