@@ -51,16 +51,19 @@ def search(submissions: QuerySet[Submission], text: str) -> QuerySet[Submission]
 
 
 def index_new() -> None:
-    if connection.vendor != "sqlite":
-        return
     stop_at = time.monotonic() + SHIFT.total_seconds()
-    while _index_batch() and not stopping.is_announced():
+    while is_behind() and not stopping.is_announced():
+        _index_batch()
         if time.monotonic() > stop_at:
             with transaction.atomic():
                 wake(INDEXING_TASK)
             return
         # Or this process would take the write lock again before a waiting post has woken.
         time.sleep(0.001)
+
+
+def is_behind() -> bool:
+    return connection.vendor == "sqlite" and Submission.objects.filter(pk__gt=_indexed_until()).exists()
 
 
 def _candidates(terms: list[str]) -> Q:
@@ -90,7 +93,7 @@ def _indexed_until() -> int:
 
 
 @transaction.atomic
-def _index_batch() -> bool:
+def _index_batch() -> None:
     start = _indexed_until()
     waiting = Submission.objects.filter(pk__gt=start).order_by("pk").values_list("pk", Length("search_text"))
     end, characters = start, 0
@@ -104,4 +107,3 @@ def _index_batch() -> bool:
             " SELECT id, search_text FROM forms_submission WHERE id > %s AND id <= %s",
             [start, end],
         )
-    return end > start
