@@ -8,6 +8,8 @@ from forms.counts import Count
 
 # In percent of the chart's height: one submission beside a flood must still show.
 _THINNEST = 1.5
+# The scale ends at one of these, times a power of ten. Their halves are whole.
+_STEPS = (2, 4, 6, 8, 10, 12, 16, 20, 24, 30)
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,7 @@ class Chart:
 
 def chart_of(days: dict[date, Count]) -> Chart:
     highest = max(day.accepted + day.spam for day in days.values())
-    # Round numbers whose halves are whole.
-    top = next(step * 10**power for power in count() for step in (2, 4, 6, 8, 10) if step * 10**power >= highest)
+    top = next(step * 10**power for power in count() for step in _STEPS if step * 10**power >= highest)
     total = Count()
     for day in days.values():
         total.add(day.accepted, day.unread, day.spam)

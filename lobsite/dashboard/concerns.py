@@ -59,18 +59,18 @@ def _about_webhook(endpoint: Endpoint, stop: Stop | None) -> Iterator[Concern]:
     url = _tab("webhook", form)
     if stop == Stop.FREE_PLAN:
         headline, plans = (
-            f"The webhook of {form.name} needs the Standard plan.",
+            f"The webhook of “{form.name}” needs the Standard plan.",
             reverse("site_plan", args=[form.site.slug]),
         )
         yield Concern("warn", headline, "On the Free plan it is never called.", "See the plans", plans)
     elif stop in (Stop.TURNED_OFF, Stop.BLOCKED):
-        yield Concern("bad", f"The webhook of {form.name} is stopped:", f"{stop}.", "See why", url)
+        yield Concern("bad", f"The webhook of “{form.name}” is stopped:", f"{stop}.", "See why", url)
     elif not stop:
         if endpoint.failures_in_a_row >= FAILING_AFTER:
             detail = f"Its last {endpoint.failures_in_a_row:,} attempts failed. Every submission is safe in the inbox."
-            yield Concern("bad", f"The webhook of {form.name} is failing.", detail, "See the attempts", url)
+            yield Concern("bad", f"The webhook of “{form.name}” is failing.", detail, "See the attempts", url)
         if not endpoint.revealed_at:
-            headline = f"Nobody has seen the signing secret of {form.name}."
+            headline = f"Nobody has seen the signing secret of “{form.name}”."
             yield Concern("warn", headline, "Your receiver needs it to verify requests.", "Get the secret", url)
 
 
@@ -82,7 +82,7 @@ def _about_drops(endpoints: list[Endpoint]) -> Iterator[Concern]:
     )
     for pk in Endpoint.objects.filter(Exists(failed), pk__in=lately).order_by("pk").values_list("pk", flat=True):
         form = lately[pk]
-        headline = f"Some submissions to {form.name} never reached its webhook."
+        headline = f"Some submissions to “{form.name}” never reached its webhook."
         url = _tab("webhook", form) + "?status=failed"
         yield Concern("warn", headline, "They are not tried again unless you resend them.", "See them", url)
 
@@ -92,7 +92,7 @@ def _about_mail(forms: list[Form]) -> Iterator[Concern]:
         detail = "Mail is saved as .eml files in the data folder until whoever runs this server sets LOBSITE_EMAIL_URL."
         yield Concern("info", "No mail server is set.", detail)
     for recipient in unconfirmed(forms):
-        detail = f"It gets no mail from {recipient.form.name} until it does."
+        detail = f"It gets no mail from “{recipient.form.name}” until it does."
         yield Concern(
             "warn", f"{recipient} has not confirmed.", detail, "See who is told", _tab("form_mail", recipient.form)
         )
@@ -104,7 +104,7 @@ def _about_mail(forms: list[Form]) -> Iterator[Concern]:
     for form_id, reason in unsent.exclude(reason="").order_by("form").values_list("form", "reason"):
         form = by_id[form_id]
         yield Concern(
-            "bad", f"The last mail from {form.name} was not sent.", reason, "See the mail", _tab("form_mail", form)
+            "bad", f"The last mail from “{form.name}” was not sent.", reason, "See the mail", _tab("form_mail", form)
         )
 
 

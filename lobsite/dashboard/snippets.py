@@ -104,7 +104,7 @@ def fields_of(form: Form) -> dict[str, FieldRule]:
 
 def _html(form: Form) -> str:
     encoding = ' enctype="multipart/form-data"' if form.options.files else ""
-    opening = f'<form action="{form.post_url}" method="post" accept-charset="UTF-8"{encoding}>'
+    opening = f'<form action="{form.post_url}" method="post"\n      accept-charset="UTF-8"{encoding}>'
     return "\n".join(filter(None, [opening, indent(_controls(form, _HTML), "  "), "</form>", script_tag(form)]))
 
 

@@ -28,7 +28,7 @@ class SiteName(forms.Form):
         required=False,
         max_length=Site._meta.get_field("name").max_length,
         widget=forms.TextInput({"placeholder": "My website", "autocomplete": "off", "dir": "auto"}),
-        help_text="Your team sees it here and in mail, and visitors see it on a form's ready-made page.",
+        help_text="Your team sees it, and so do visitors of a form's ready-made page.",
     )
 
     def clean_name(self) -> str:

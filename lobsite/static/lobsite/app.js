@@ -58,6 +58,8 @@ on("change", "input[type=checkbox]", (box) => {
   if (box === all) rows.forEach((row) => (row.checked = all.checked));
   all.checked = rows.every((row) => row.checked);
   all.indeterminate = !all.checked && rows.some((row) => row.checked);
+  // Someone who unticks a row no longer means every page.
+  if (!all.checked && box.form.elements.all_until) box.form.elements.all_until.checked = false;
 });
 
 document.addEventListener("click", (event) => {

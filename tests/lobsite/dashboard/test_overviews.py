@@ -50,12 +50,12 @@ def test_a_form_that_works_needs_no_attention():
 
 
 def test_it_points_out_what_is_wrong_with_a_webhook():
-    assert headlines(make_form(webhook=HOOK)) == ["Nobody has seen the signing secret of contact."]
-    assert headlines(working_webhook(failures_in_a_row=3)) == ["The webhook of contact is failing."]
+    assert headlines(make_form(webhook=HOOK)) == ["Nobody has seen the signing secret of “contact”."]
+    assert headlines(working_webhook(failures_in_a_row=3)) == ["The webhook of “contact” is failing."]
     on_free = make_form(make_site(plan="free"), webhook=HOOK)
-    assert headlines(on_free) == ["The webhook of contact needs the Standard plan."]
+    assert headlines(on_free) == ["The webhook of “contact” needs the Standard plan."]
     Block.objects.create(host="example.com", reason="Reported.")
-    assert headlines(working_webhook()) == ["The webhook of contact is stopped:"]
+    assert headlines(working_webhook()) == ["The webhook of “contact” is stopped:"]
 
 
 def test_it_points_out_dropped_deliveries_until_they_are_resent():
@@ -63,7 +63,7 @@ def test_it_points_out_dropped_deliveries_until_they_are_resent():
     announce(make_submission(form))
 
     Delivery.objects.update(status="failed", next_attempt_at=None, failed_at=timezone.now())
-    assert headlines(form) == ["Some submissions to contact never reached its webhook."]
+    assert headlines(form) == ["Some submissions to “contact” never reached its webhook."]
     Delivery.objects.update(status="delivered")
     assert headlines(form) == []
 
@@ -73,7 +73,7 @@ def test_it_points_out_what_is_wrong_with_mail(settings):
 
     form = make_form()
     Mail.objects.create(form=form, status="failed", attempt_count=1, reason="The mailbox is full.")
-    assert headlines(form) == ["The last mail from contact was not sent."]
+    assert headlines(form) == ["The last mail from “contact” was not sent."]
     Mail.objects.create(form=form, status="sent", attempt_count=1)
     assert headlines(form) == []
 
@@ -102,7 +102,7 @@ def test_it_counts_30_days_and_words_refusals_without_showing_a_webhooks_path():
         assert "secret-path" not in page.text
 
 
-@pytest.mark.parametrize(("highest", "scale"), [(0, [2, 1, 0]), (7, [8, 4, 0]), (11, [20, 10, 0]), (600, [600, 300, 0])])
+@pytest.mark.parametrize(("highest", "scale"), [(0, [2, 1, 0]), (7, [8, 4, 0]), (22, [24, 12, 0]), (600, [600, 300, 0])])
 def test_the_charts_scale_is_round(highest, scale):
     assert chart_of({date(2026, 1, 1): Count(accepted=highest)}).scale == scale
 
