@@ -42,7 +42,7 @@ $(BIN)/pip:
 
 .venv/run-ready: $(SOURCES) | $(BIN)/pip
 	@echo "Installing Lobsite into .venv"
-	@$(INSTALL) '.[demo]'
+	@$(INSTALL) .
 	@touch $@
 
 .venv/dev-ready: $(SOURCES) | $(BIN)/pip

@@ -2,6 +2,7 @@
 # ruff: noqa: PLC0415
 
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ BindOption = Annotated[str, typer.Option(metavar="HOST:PORT", help="Where to lis
 
 
 def add_commands(app: typer.Typer) -> None:
-    for command in (serve, web, worker):
+    for command in (serve, web, worker, demo):
         app.command(rich_help_panel=PANEL)(command)
     pass_through = {"allow_extra_args": True, "ignore_unknown_options": True, "help_option_names": []}
     app.command(rich_help_panel=PANEL, context_settings=pass_through)(manage)
@@ -37,6 +38,20 @@ def web(bind: BindOption = DEFAULT_BIND) -> None:
 def worker() -> None:
     """Run only the task cluster, which sends webhooks and mail."""
     _run(None, tasks=True)
+
+
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, show_default="any free one", help="Where to listen.")] = 0,
+) -> None:
+    """Take a tour on throw-away data."""
+    from lobsite.demo.stage import running_server
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: sys.exit())
+    with one_line_errors(), running_server(port) as authority, django_ready():
+        from lobsite.demo.tour import give_tour
+
+        give_tour(authority)
 
 
 def manage(context: typer.Context) -> None:

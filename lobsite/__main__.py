@@ -1,0 +1,3 @@
+from lobsite.cli.main import main
+
+main()

@@ -1,0 +1,134 @@
+"""Posts to a server while its processes are killed, and then accounts for every acknowledged post."""
+
+import contextlib
+import random
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import httpx
+import psutil
+
+from tests.support.waiting import wait_until
+from webhooks.models import Delivery
+
+SETTINGS = {"rate_limit": 1_000_000, "webhook_retry_seconds": "1,1,1,1,1"}
+VISITORS = 4
+
+
+@dataclass(frozen=True)
+class Account:
+    acknowledged: int
+    delivered: int
+    duplicated: int
+    failed: int
+    lost: int
+    most_attempts: int
+    kills: Counter
+
+
+def kill_sender(server, dice):
+    _kill([process for process in server.processes() if holds_senders_lock(process)])
+
+
+def kill_any_process(server, dice):
+    _kill(dice.sample(server.processes()[1:], 1))
+
+
+def kill_cluster(server, dice):
+    for leader in server.process.children():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            # The web server's workers have no children; django-q2's sentinel has.
+            if any(child.children() for child in leader.children()):
+                _kill([leader, *leader.children(recursive=True)])
+
+
+def kill_everything(server, dice):
+    server.kill()
+    server.start()
+
+
+KILLS = [kill_sender, kill_any_process, kill_cluster, kill_everything]
+
+
+def holds_senders_lock(process):
+    with contextlib.suppress(psutil.Error):
+        return any(file.path.endswith("sender.lock") for file in process.open_files())
+    return False
+
+
+def run(server, forms, arrived_ids, *, posts, kills, seed, per_second=None):
+    """`arrived_ids()` gives the submission id of each request that the receiver has had."""
+    dice, acknowledged, done = random.Random(seed), [], Counter()
+    plan = [KILLS[number % len(KILLS)] for number in range(kills)]
+    dice.shuffle(plan)
+    moments = sorted(dice.sample(range(1, posts), kills))
+    # Posts stop a little past each moment until its kill is done, so that no kill falls after the last post.
+    gate = _Gate(moments, slack=max(1, posts // kills // 2))
+
+    def visit(numbers):
+        with httpx.Client(timeout=30) as client:
+            for number in numbers:
+                gate.wait_for_turn(number)
+                acknowledged.append(_post_until_answered(client, forms[number % len(forms)], number))
+                time.sleep(VISITORS / per_second if per_second else 0)
+
+    with ThreadPoolExecutor(VISITORS) as pool, contextlib.closing(gate):
+        visits = [pool.submit(visit, range(first, posts, VISITORS)) for first in range(VISITORS)]
+        for moment, kill in zip(moments, plan, strict=True):
+            wait_until(lambda moment=moment: len(acknowledged) >= moment, "more posts")
+            if kill is kill_sender:
+                wait_until(lambda: any(map(holds_senders_lock, server.processes())), "a sender")
+            kill(server, dice)
+            done[kill.__name__] += 1
+            gate.open_next()
+    for finished in visits:
+        finished.result()
+
+    wait_until(lambda: not Delivery.objects.filter(status="pending").exists(), "deliveries to end", seconds=600)
+    arrivals = Counter(arrived_ids())
+    statuses = dict(Delivery.objects.values_list("submission__public_id", "status"))
+    return Account(
+        acknowledged=len(set(acknowledged)),
+        delivered=sum(statuses.get(id) == "delivered" and id in arrivals for id in acknowledged),
+        duplicated=sum(arrivals[id] > 1 for id in acknowledged),
+        failed=sum(statuses.get(id) == "failed" for id in acknowledged),
+        lost=sum(statuses.get(id) != "failed" and id not in arrivals for id in acknowledged),
+        most_attempts=max(Delivery.objects.values_list("attempt_count", flat=True)),
+        kills=done,
+    )
+
+
+class _Gate:
+    def __init__(self, moments, slack):
+        self._limits = [moment + slack + VISITORS for moment in moments]
+        self._changed = threading.Condition()
+
+    def wait_for_turn(self, number):
+        with self._changed:
+            self._changed.wait_for(lambda: not self._limits or number < self._limits[0])
+
+    def open_next(self):
+        with self._changed:
+            del self._limits[:1]
+            self._changed.notify_all()
+
+    def close(self):
+        while self._limits:
+            self.open_next()
+
+
+def _post_until_answered(client, form, number):
+    def post():
+        with contextlib.suppress(httpx.TransportError):
+            return client.post(form.post_url, data={"message": f"Order {number}"}).json().get("id")
+
+    return wait_until(post, "a post to be acknowledged")
+
+
+def _kill(processes):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
