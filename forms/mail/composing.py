@@ -40,9 +40,9 @@ def compose(mail_id: int) -> EmailMultiAlternatives | None:
 
 
 def _notice(mail: Mail, form: Form, submission: Submission) -> EmailMultiAlternatives:
-    reply_to = reply_address(submission)
-    context = {"entry": entry_of(form, submission, NOTICE_ROOM), "reply_to": reply_to}
-    message = _to_recipient(mail, form, "notice", subject_of(form, submission), context)
+    reply_to, subject = reply_address(submission), subject_of(form, submission)
+    context = {"entry": entry_of(form, submission, NOTICE_ROOM, subject), "reply_to": reply_to}
+    message = _to_recipient(mail, form, "notice", subject, context)
     message.reply_to = [reply_to] if reply_to else []
     return message
 

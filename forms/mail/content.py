@@ -31,10 +31,12 @@ class Entry:
     url: str
 
 
-def entry_of(form: Form, submission: Submission, room: int) -> Entry:
-    """`room` is how many characters of the visitor's text the mail may hold."""
+def entry_of(form: Form, submission: Submission, room: int, subject: str | None = None) -> Entry:
+    """`room` is how many characters of the visitor's text the mail may hold. Its `subject` is not repeated."""
     fields, is_cut = [], False
     for name, value in submission.data.items():
+        if (name.lower(), value) == ("_subject", subject):
+            continue
         if room <= 0:
             is_cut = True
             break

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonRespons
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
 from prometheus_client import CONTENT_TYPE_LATEST
 
 from lobsite.models import Heartbeat
@@ -19,11 +20,13 @@ WORKER_SILENCE = timedelta(seconds=60)
 
 
 @never_cache
+@require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
     return JsonResponse({"ok": True})
 
 
 @never_cache
+@require_safe
 def readyz(request: HttpRequest) -> HttpResponse:
     try:
         database, worker = True, Heartbeat.objects.filter(beat_at__gt=timezone.now() - WORKER_SILENCE).exists()
@@ -33,6 +36,7 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
+@require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     if not settings.METRICS_TOKEN:
         return _refusal("Metrics are off until LOBSITE_METRICS_TOKEN is set.", 404)

@@ -9,6 +9,7 @@ import pytest
 from django.db import connection, connections
 from django.test.utils import setup_databases
 
+from lobsite.settings.database import _SQLITE
 from tests.support.environment import ON_POSTGRES, POSTGRES_PORT
 from tests.support.postgres import Postgres
 from tests.support.server import Server
@@ -70,7 +71,7 @@ def follow(django_db_setup, django_db_blocker, settings):
         if url := server.env["LOBSITE_DATABASE_URL"]:
             point(before | {"OPTIONS": {}} | environ.Env.db_url_config(url))
         else:
-            point(before | {"NAME": str(server.data_dir / "lobsite.sqlite3")})
+            point(before | _SQLITE | {"NAME": str(server.data_dir / "lobsite.sqlite3")})
         settings.BASE_URL = server.env["LOBSITE_BASE_URL"]
         # The server knows only the real hasher.
         settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.PBKDF2PasswordHasher"]

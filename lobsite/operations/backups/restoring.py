@@ -111,6 +111,9 @@ def _in_order(executor: MigrationExecutor, migrations: list[tables.Migration]) -
 @transaction.atomic
 def _restore_tables(archive: ZipFile, migrations: list[tables.Migration]) -> None:
     models = tables.models_after(migrations)
+    if connection.vendor == "postgresql":
+        # Migrations have made some foreign keys immediate for this transaction, and tables come in no order.
+        connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")
     tables.empty(models.values())
     for table, model in models.items():
         try:

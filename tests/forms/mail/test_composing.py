@@ -79,6 +79,11 @@ def test_it_keeps_the_subject_on_one_line(notice, posted, config, subject):
     assert message["Bcc"] is None
 
 
+def test_a_posted_subject_is_in_the_body_only_if_the_subject_is_another(notice):
+    assert "Posted" not in text_of(notice({"_subject": "Posted", "message": "Hi"}))
+    assert "Posted" in text_of(notice({"_subject": "Posted"}, subject="Chosen"))
+
+
 def test_no_posted_field_chooses_a_recipient(notice, smtp):
     message = notice({name: "stranger@example.com" for name in ("_cc", "_bcc", "_to", "to")})
 

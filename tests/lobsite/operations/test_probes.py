@@ -41,6 +41,14 @@ def test_it_is_alive_at_any_address_without_https_or_a_database(client, settings
         assert client.get("/healthz", headers={"Host": "10.1.2.3:8000"}).status_code == 200
 
 
+def test_https_is_enforced_for_pages_and_never_costs_a_post(client, settings):
+    settings.SECURE_SSL_REDIRECT = True
+
+    assert client.get("/accounts/login/").url == "https://testserver/accounts/login/"
+    assert client.get("/accounts/login/", headers={"X-Forwarded-Proto": "https"}).status_code == 200
+    assert client.post(make_form().post_url, {"message": "Hi"}).json()["ok"]
+
+
 def test_it_is_ready_only_with_a_database_and_a_living_worker(client):
     Heartbeat.objects.create(machine="dead", beat_at=ago(minutes=2))
     reply = client.get("/readyz")
