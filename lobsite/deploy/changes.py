@@ -90,7 +90,20 @@ def _describe(key: Key, before: Any, after: Any) -> tuple[Action, str]:
         return Action.ADDED, f"set to {_show(after)}"
     if after is None:
         return Action.REMOVED, f"removed (it was {_show(before)})"
-    return Action.CHANGED, f"changed from {_show(before)} to {_show(after)}"
+    return Action.CHANGED, _difference(before, after)
+
+
+def _difference(before: Any, after: Any) -> str:
+    """Leaves out what a field's rules or a long list keep, which would crowd out the change."""
+    if isinstance(before, dict):
+        kept = {key for key in before if before[key] == after.get(key)}
+        before, after = ({key: rule[key] for key in rule if key not in kept} for rule in (before, after))
+    elif isinstance(before, list) and max(len(_spell(before)), len(_spell(after))) > MAX_SHOWN_VALUE:
+        shared = set(before) & set(after)
+        gained, lost = ([item for item in items if item not in shared] for items in (after, before))
+        words = [f"{verb} {_show(items)}" for verb, items in (("gains", gained), ("loses", lost)) if items]
+        return " and ".join(words) or "put in another order"
+    return f"changed from {_show(before)} to {_show(after)}"
 
 
 def _show(value: Any) -> str:

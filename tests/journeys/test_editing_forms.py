@@ -95,7 +95,7 @@ def test_it_tries_a_request_from_the_reference_page(live, page):
     page.get_by_role("button", name="Authorize").click()
     page.locator(".auth-container input").fill(create_token(site.owner, "reference"))
     page.get_by_role("button", name="Apply credentials").click()
-    page.get_by_role("button", name="Close").last.click()
+    page.locator(".auth-btn-wrapper").get_by_text("Close").click()
     page.get_by_text("List your sites").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
