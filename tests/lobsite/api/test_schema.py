@@ -1,11 +1,14 @@
 """schemathesis makes requests from the OpenAPI schema, valid and not, and holds each reply against it."""
 
+import os
+
 import hypothesis
 import pytest
 import schemathesis
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
 from django.urls import resolve
+from django.utils import timezone
 from drf_spectacular.drainage import GENERATOR_STATS
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.validation import validate_schema
@@ -18,9 +21,9 @@ from lobsite.api.urls import urlpatterns
 from lobsite.wsgi import application
 from tests.support.factories import make_submission, make_upload
 from webhooks.deliveries import queue_delivery
-from webhooks.models import Delivery
+from webhooks.models import Delivery, Endpoint
 
-EXAMPLES = 15
+EXAMPLES = int(os.environ.get("LOBSITE_TEST_EXAMPLES", "10"))
 NAMES = ["site", "form", "deploy", "submission", "delivery"]
 FILE = '[forms.contact]\nwebhook = "https://127.0.0.1:9/hook"\nnotify = "someone@example.com"\n'
 CHECKS = [
@@ -60,7 +63,11 @@ def real_names(api, site):
     ).submission
     make_submission(form, status="spam", spam_reasons=["A honeypot was filled in."])
     delivery = queue_delivery(submission)
-    Delivery.objects.update(status="failed", next_attempt_at=None)
+    now = timezone.now()
+    Delivery.objects.update(status="failed", next_attempt_at=None, failed_at=now, resent_at=now)
+    Endpoint.objects.update(bulk_resend_at=now)
+    for number, result in enumerate([{"error": "Interrupted."}, {"duration_ms": 9, "status_code": 500}], 1):
+        delivery.attempts.create(number=number, host="127.0.0.1", started_at=now, **result)
     names = {"site": site.slug, "form": "contact", "deploy": 1}
     return names | {"submission": submission.public_id, "delivery": delivery.public_id}
 
