@@ -67,7 +67,7 @@ def docs_forms(request: HttpRequest) -> HttpResponse:
     context = {
         "form": examples.snippet("form.html"),
         "manifest": examples.snippet("lobsite.toml"),
-        "commands": f"lobsite login --url {settings.BASE_URL}\nlobsite init\nlobsite deploy",
+        "commands": examples.snippet("deploy.sh"),
         "spam_life": duration(timedelta(days=SPAM_DAYS)),
         "limits": limits,
     }

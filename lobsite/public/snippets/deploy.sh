@@ -1,0 +1,3 @@
+lobsite login --url https://lobsite.example
+lobsite pull --site quiet-fox-4821
+lobsite deploy
