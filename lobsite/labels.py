@@ -9,13 +9,13 @@ from django.utils import timezone
 
 from forms.models import Site, Submission, SubmissionStatus
 from forms.spam.lessons import teach
+from forms.spam.reasons import Reason
 from lobsite.activity import record
 from lobsite.dispatch import announce, withdraw
 from lobsite.models import User
 
 # Rows to a transaction, so that a large selection never holds up intake for long.
 BATCH = 100
-MARKED_BY_HAND = "Someone on the site's team marked it as spam."
 
 
 def label(submissions: QuerySet[Submission], status: str, by: User) -> int:
@@ -56,7 +56,8 @@ def _label_batch(site_id: int, ids: list[int], is_spam: bool) -> int:
 
 def _quarantine(ids: list[int]) -> None:
     submissions = Submission.objects.filter(pk__in=ids)
-    submissions.update(status=SubmissionStatus.SPAM, accepted_at=None, suspicious=False, spam_reasons=[MARKED_BY_HAND])
+    reasons = [Reason.MARKED.say()]
+    submissions.update(status=SubmissionStatus.SPAM, accepted_at=None, suspicious=False, spam_reasons=reasons)
     withdraw(submissions)
 
 

@@ -27,20 +27,32 @@ class Lesson(models.Model):
 
 
 class SpamFilter(models.Model):
-    """A site's fitted model. Only a site whose team has labelled something has one."""
+    """The state of a site's filter. Only a site whose team has labelled something has one."""
 
     site = models.OneToOneField(Site, models.CASCADE, primary_key=True, related_name="spam_filter")
-    # Random, and new whenever the lessons change. The model is up to date while the two are equal.
+    # Random, and new whenever the lessons change. The filter is up to date while the two are equal.
     wanted_version = models.CharField(max_length=16)
     fitted_version = models.CharField(max_length=16, blank=True)
     fitted_at = models.DateTimeField(null=True)
+    tried_at = models.DateTimeField(null=True)
     # A task's lease, so that a run of labels keeps one worker busy and not all of them.
     fitting_until = models.DateTimeField(null=True)
-    weights = models.BinaryField(default=b"")
-    copies = models.BinaryField(default=b"")
 
     def __str__(self) -> str:
         return self.fitted_version
+
+
+class FittedFilter(models.Model):
+    """The large part of a filter, apart from the row that intake reads with every post."""
+
+    spam_filter = models.OneToOneField(SpamFilter, models.CASCADE, primary_key=True, related_name="fitted")
+    # Empty while there is too little spam to learn from.
+    model = models.BinaryField()
+    spam_copies = models.BinaryField()
+    not_spam_copies = models.BinaryField()
+
+    def __str__(self) -> str:
+        return str(self.pk)
 
 
 class SpamDigest(models.Model):
@@ -55,7 +67,7 @@ class SpamDigest(models.Model):
 
 
 class Sighting(models.Model):
-    """A keyed hash of a long text that was posted in the last day."""
+    """A keyed hash of a long text, and an address that posted it in the last day."""
 
     submission = models.OneToOneField(Submission, models.CASCADE, primary_key=True, related_name="+")
     # The site is part of what is hashed, so one site's posts never count against another's.
@@ -64,7 +76,7 @@ class Sighting(models.Model):
     seen_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["fingerprint", "visitor", "seen_at"], name="sighting_senders")]
+        constraints = [models.UniqueConstraint(fields=["fingerprint", "visitor"], name="sighting_is_unique")]
 
     def __str__(self) -> str:
         return self.fingerprint

@@ -8,29 +8,34 @@ from django.utils.crypto import salted_hmac
 
 from forms.models import Submission
 from forms.models.spam import Sighting
-from forms.spam.features import masked
+from forms.spam.features import without_links
+from forms.statements import select, upsert
 
 MIN_CHARACTERS = 150
 # One person may well send a message again from a phone and from work.
 MAX_ADDRESSES = 3
 WINDOW = timedelta(hours=24)
 
+_OTHERS = "SELECT 1 FROM forms_sighting WHERE fingerprint = %s AND visitor <> %s AND seen_at > %s LIMIT %s"
+_NOTE = """
+INSERT INTO forms_sighting (submission_id, fingerprint, visitor, seen_at) VALUES (%s, %s, %s, %s)
+ON CONFLICT (fingerprint, visitor) DO UPDATE SET submission_id = excluded.submission_id, seen_at = excluded.seen_at
+"""
+
 
 def fingerprint(site_id: int, message: str) -> str | None:
-    """None for a short text, which many people may write alike. Links, addresses and numbers don't count."""
-    if len(message) < MIN_CHARACTERS or len(words := masked(message)) < MIN_CHARACTERS:
+    """None for a short text, which many people may write alike. Links and addresses don't count."""
+    if len(message) < MIN_CHARACTERS or len(words := without_links(message)) < MIN_CHARACTERS:
         return None
     return salted_hmac("forms.spam.spray", f"{site_id} {words}", algorithm="sha256").hexdigest()[:32]
 
 
 def is_sprayed(fingerprint: str, visitor: str) -> bool:
-    recent = Sighting.objects.filter(fingerprint=fingerprint, seen_at__gt=timezone.now() - WINDOW)
-    others = recent.exclude(visitor=visitor).values_list("visitor").distinct()
-    return len(others[:MAX_ADDRESSES]) == MAX_ADDRESSES
+    return len(select(_OTHERS, fingerprint, visitor, timezone.now() - WINDOW, MAX_ADDRESSES)) == MAX_ADDRESSES
 
 
 def note_sighting(submission: Submission, fingerprint: str) -> None:
-    Sighting.objects.create(submission=submission, fingerprint=fingerprint, visitor=submission.visitor)
+    upsert(_NOTE, submission.pk, fingerprint, submission.visitor, timezone.now())
 
 
 @transaction.atomic

@@ -11,7 +11,13 @@ from django.conf import settings
 
 from forms.models import Form, Submission
 from forms.origins import is_listed
-from forms.spam import lists, spray
+from forms.spam import lists, rules, spray
+from forms.spam.copies import NEAR
+from forms.spam.features import Reading, read
+from forms.spam.learned import Learned, learned_by
+from forms.spam.model import SPAM, SUSPICIOUS, Model
+from forms.spam.reasons import Reason
+from forms.spam.rules import Finding
 from forms.spam.text import message_of, quote, texts_of, typed_texts
 
 logger = logging.getLogger(__name__)
@@ -36,7 +42,7 @@ def judge(
     try:
         reasons += _honeypot_reasons(honeypots)
         reasons += _origin_reasons(form, origin)
-        content = _judge_content(form, data, visitor)
+        content = _judge_content(form, data, origin, visitor)
     except Exception as error:
         # Without the error's own message, which may quote the visitor.
         trace = "".join(traceback.format_tb(error.__traceback__))
@@ -54,7 +60,7 @@ def remember(submission: Submission, verdict: Verdict) -> None:
 def _honeypot_reasons(honeypots: Mapping[str, Any]) -> list[str]:
     # The value is kept, because a browser's autofill may have put something there that the owner needs.
     return [
-        f"The hidden field {quote(name)} was filled in with {quote(_as_text(value))}."
+        Reason.HONEYPOT.say(quote(name), quote(_as_text(value)))
         for name, value in honeypots.items()
         if _is_filled(value)
     ]
@@ -76,23 +82,47 @@ def _origin_reasons(form: Form, origin: str | None) -> list[str]:
     if not origins or origin in ("null", settings.BASE_URL):
         return []
     if origin is None:
-        return ["The form lists its origins, and this post named none: it had no Origin or Referer header."]
-    return (
-        []
-        if is_listed(origin, origins)
-        else [f"It was posted from {quote(origin)}, which is not in the form's origins."]
-    )
+        return [Reason.NO_ORIGIN.say()]
+    return [] if is_listed(origin, origins) else [Reason.OTHER_ORIGIN.say(quote(origin))]
 
 
-def _judge_content(form: Form, data: Mapping[str, Any], visitor: str) -> Verdict:
+def _judge_content(form: Form, data: Mapping[str, Any], origin: str | None, visitor: str) -> Verdict:
     options = form.options
     texts = texts_of(data)
     if lists.first_allowed(options.spam.allow, texts):
         return Verdict()
-    reasons = []
+    found = []
     if entry := lists.first_blocked(options.spam.block, texts):
-        reasons.append(f"It matches {quote(entry)} on the form's block list.")
-    fingerprint = spray.fingerprint(form.site_id, message_of(typed_texts(texts, options), options))
+        found.append(Finding(Reason.BLOCKED.say(quote(entry))))
+    typed = typed_texts(texts, options)
+    found += rules.findings(typed, origin)
+
+    message = message_of(typed, options)
+    is_vouched_for = False
+    if learned := learned_by(form.site):
+        is_vouched_for, more = _judge_by_lessons(learned, read(message.text))
+        found += more
+    fingerprint = None if is_vouched_for else spray.fingerprint(form.site_id, message.text)
     if fingerprint and spray.is_sprayed(fingerprint, visitor):
-        reasons.append(f"The same long text came from more than {spray.MAX_ADDRESSES} network addresses in a day.")
-    return Verdict(bool(reasons), False, reasons, fingerprint)
+        found.append(Finding(Reason.SPRAYED.say(spray.MAX_ADDRESSES), message.is_certain))
+
+    is_spam = any(finding.is_sure for finding in found)
+    return Verdict(is_spam, bool(found) and not is_spam, [finding.reason for finding in found], fingerprint)
+
+
+def _judge_by_lessons(learned: Learned, reading: Reading) -> tuple[bool, list[Finding]]:
+    """Whether it is a near-copy of something marked "not spam" and, if it is not, what speaks against it."""
+    like_spam = learned.spam.likeness(reading.sketch)
+    if learned.not_spam.likeness(reading.sketch) >= max(NEAR, like_spam):
+        return True, []
+    if like_spam >= NEAR:
+        return False, [Finding(Reason.COPY.say())]
+    return False, _model_findings(learned.model, reading) if learned.model else []
+
+
+def _model_findings(model: Model, reading: Reading) -> list[Finding]:
+    score = model.score(reading.features)
+    if score <= SUSPICIOUS:
+        return []
+    reason = Reason.LEARNT if score > SPAM else Reason.BORDERLINE
+    return [Finding(reason.say_with_words(model.telling_words(reading)), score > SPAM)]

@@ -4,6 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from forms.decoding.post import storable
 from forms.models import Form, Site
+from forms.models.spam import SpamFilter
 from forms.problems import Code, Problem, Refused
 from forms.statements import columns, instances, select
 from webhooks.models import Endpoint
@@ -12,25 +13,26 @@ NO_SITE = Problem(Code.PROJECT_NOT_FOUND, _("There is no such site. Check the ad
 NO_FORM = Problem(Code.FORM_NOT_FOUND, _("This site has no such form. Check its name, and that it is deployed."))
 CLOSED = Problem(Code.INACTIVE, _("This form is closed, and takes no messages."))
 
-_MODELS = (Site, Form, Endpoint)
+_MODELS = (Site, Form, Endpoint, SpamFilter)
 _FIND = f"""
 SELECT {columns(*_MODELS)} FROM forms_site
 LEFT JOIN forms_form ON forms_form.site_id = forms_site.id AND forms_form.name = %s
 LEFT JOIN webhooks_endpoint ON webhooks_endpoint.form_id = forms_form.id
+LEFT JOIN forms_spamfilter ON forms_spamfilter.site_id = forms_site.id
 WHERE forms_site.slug = %s
 """
 
 
 def find_form(slug: str, name: str) -> Form:
-    """With its site and its endpoint. Never cached, so that a deploy counts from the very next post."""
+    """With its site, endpoint and spam filter. Never cached, so that a deploy counts from the very next post."""
     rows = select(_FIND, storable(name), storable(slug))
     if not rows:
         raise Refused(NO_SITE)
     form: Form | None
-    site, form, endpoint = instances(rows[0], *_MODELS)
+    site, form, endpoint, spam_filter = instances(rows[0], *_MODELS)
     if form is None:
         raise Refused(NO_FORM)
-    form.site, form.endpoint = site, endpoint
+    form.site, form.endpoint, site.spam_filter = site, endpoint, spam_filter
     return form
 
 

@@ -1,0 +1,48 @@
+"""A site's linear model, as a web worker uses it."""
+
+import math
+import struct
+from array import array
+from dataclasses import dataclass
+from itertools import pairwise
+
+from forms.spam.features import Reading, bucket
+
+# Scores are on the site's own scale: -1 is a typical legitimate message, and 0 the most spam-like of them.
+SUSPICIOUS = 0.0
+SPAM = 0.22
+
+_HEADER = struct.Struct("<dd")
+
+
+@dataclass(frozen=True)
+class Model:
+    # A byte for each bucket, so that a model's size doesn't depend on what it has learnt.
+    weights: "array[int]"
+    step: float
+    bias: float
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Model":
+        return cls(array("b", packed[_HEADER.size :]), *_HEADER.unpack_from(packed))
+
+    def pack(self) -> bytes:
+        return _HEADER.pack(self.step, self.bias) + self.weights.tobytes()
+
+    def score(self, features: set[int]) -> float:
+        if not features:
+            return -1.0
+        return self.bias + self.step * sum(map(self.weights.__getitem__, features)) / math.sqrt(len(features))
+
+    def telling_words(self, reading: Reading, count: int = 3) -> list[str]:
+        """The words and pairs of words that weigh most against the message. Numbers were masked, so can't be shown."""
+        pairs = [f"{one} {other}" for one, other in pairwise(reading.words) if one.isalpha() and other.isalpha()]
+        words = [word for word in reading.words if word.isalpha() and len(word) > 2]
+        weights = {phrase: self.weights[bucket(phrase)] for phrase in words + pairs}
+        chosen: list[str] = []
+        for phrase in sorted(weights, key=weights.__getitem__, reverse=True):
+            if weights[phrase] <= 0 or len(chosen) == count:
+                break
+            if not any(set(phrase.split()) & set(other.split()) for other in chosen):
+                chosen.append(phrase)
+        return chosen

@@ -1,0 +1,40 @@
+"""What the filter says of a message. Submissions store these sentences, and are grouped by how they begin."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from forms.spam.text import quote
+
+
+class Reason(Enum):
+    HONEYPOT = "Hidden field filled in", "The hidden field {} was filled in with {}."
+    NO_ORIGIN = "No origin", "The form lists its origins, and this post named none: it had no Origin or Referer header."
+    OTHER_ORIGIN = "Unlisted origin", "It was posted from {}, which is not in the form's origins."
+    BLOCKED = "Block list", "It matches {} on the form's block list."
+    SPRAYED = "Sent from many addresses", "The same long text came from more than {} network addresses in a day."
+    LINK_STUFFING = "Stuffed with links", "It has {} links and few other words."
+    BBCODE = "BBCode link", "It holds a link in BBCode, which robots write for forums."
+    ANCHOR = "HTML link", "It holds a link in HTML, which robots write for comment pages."
+    FILLER = "Random letters", "Its fields are filled with random letters."
+    COPY = "Copy of marked spam", "It is nearly the same as a message that this site's team marked as spam."
+    LEARNT = "Like marked spam", "It reads like the spam that this site's team has marked{}."
+    BORDERLINE = "A little like marked spam", "It reads a little like the spam that this site's team has marked{}."
+    MARKED = "Marked by the team", "Someone on the site's team marked it as spam."
+
+    def __init__(self, title: str, sentence: str) -> None:
+        self.title = title
+        self._sentence = sentence
+
+    def say(self, *details: str | int) -> str:
+        return self._sentence.format(*details)
+
+    def say_with_words(self, words: Sequence[str]) -> str:
+        return self.say(f", above all in {', '.join(map(quote, words))}" if words else "")
+
+    def began(self, sentence: str) -> bool:
+        return sentence.startswith(self._sentence.partition("{}")[0])
+
+
+def titles_of(sentences: Sequence[str]) -> list[str]:
+    """A few words for each reason, with none of the visitor's text."""
+    return [reason.title for reason in Reason if any(map(reason.began, sentences))]
