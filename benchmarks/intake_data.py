@@ -44,7 +44,7 @@ def _train_filter(form):
                 make_submission(form, {"message": " ".join(choices(words, k=30))}) for _ in range(LABELS_OF_EACH_KIND)
             ]
         label(Submission.objects.filter(pk__in=[submission.pk for submission in made]), status, form.site.owner)
-    import_string(REFIT_TASK)(form.site_id)
+    import_string(REFIT_TASK)()
 
 
 def _add_history(form, stored, pending):

@@ -27,6 +27,7 @@ PERIODIC_TASKS = {
     "lobsite.operations.pruning.prune": HOUR,
     "lobsite.retention.purge_expired": HOUR,
     "webhooks.alerts.send_alerts": HOUR,
+    "lobsite.spam_digest.send_digests": HOUR,
     "webhooks.sending.shift.send_due": MINUTE,
     "webhooks.traces.purge_traces": HOUR,
 }

@@ -186,9 +186,8 @@ class Migration(migrations.Migration):
                 ("wanted_version", models.CharField(max_length=16)),
                 ("fitted_version", models.CharField(blank=True, max_length=16)),
                 ("fitted_at", models.DateTimeField(null=True)),
+                ("tried_at", models.DateTimeField(null=True)),
                 ("fitting_until", models.DateTimeField(null=True)),
-                ("weights", models.BinaryField(default=b"")),
-                ("copies", models.BinaryField(default=b"")),
             ],
         ),
         migrations.CreateModel(
@@ -438,7 +437,7 @@ class Migration(migrations.Migration):
                 ("seen_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
-                "indexes": [models.Index(fields=["fingerprint", "visitor", "seen_at"], name="sighting_senders")],
+                "constraints": [models.UniqueConstraint(fields=("fingerprint", "visitor"), name="sighting_is_unique")],
             },
         ),
         migrations.AddIndex(
@@ -470,6 +469,24 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("status__in", ["accepted", "spam"])), name="submission_status_is_known"
             ),
+        ),
+        migrations.CreateModel(
+            name="FittedFilter",
+            fields=[
+                (
+                    "spam_filter",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="fitted",
+                        serialize=False,
+                        to="forms.spamfilter",
+                    ),
+                ),
+                ("model", models.BinaryField()),
+                ("spam_copies", models.BinaryField()),
+                ("not_spam_copies", models.BinaryField()),
+            ],
         ),
         migrations.AddConstraint(
             model_name="site",

@@ -28,6 +28,11 @@ WORST_OWN = 3
 OWN_SLACK = 0.15
 # A model that has seen little spam mistakes its topics for its nature, so it has to be surer.
 CAUTION = 2.0
+# So must one that has seen no real mail resembling the spam, as when the two are in different languages. This is
+# halved when FAMILIAR of the NEAREST most spam-like legitimate examples are the site's own.
+STRANGENESS = 0.3
+FAMILIAR = 5
+NEAREST = 100
 # Reading a message and leaving it in the inbox says less than a label does.
 KEPT_COST = 0.2
 _SETTLED = 1e-3
@@ -86,7 +91,7 @@ def fit(own: Sequence[Example]) -> Model | None:
         return None
 
     weights = [sum(each) / FOLDS / unit for each in zip(*(weights for weights, _ in solutions), strict=True)]
-    bias = (fmean(bias for _, bias in solutions) - line) / unit - CAUTION / spam_count
+    bias = (fmean(bias for _, bias in solutions) - line) / unit - _doubt(unseen, spam_count)
     step = max(map(abs, weights)) / 127
     small = array("b", bytes(BUCKETS))
     for feature, column in columns.items():
@@ -129,3 +134,9 @@ def _scale(unseen: list[tuple[Kind, float]]) -> tuple[float, float]:
     if own := sorted(score for kind, score in unseen if kind is Kind.NOT_SPAM):
         line = max(line, fmean(own[-WORST_OWN:]) - OWN_SLACK * unit)
     return line, unit
+
+
+def _doubt(unseen: list[tuple[Kind, float]], spam_count: int) -> float:
+    nearest = sorted((pair for pair in unseen if pair[0] is not Kind.SPAM), key=itemgetter(1))[-NEAREST:]
+    own_count = sum(kind is not Kind.BACKGROUND for kind, _ in nearest)
+    return CAUTION / spam_count + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)

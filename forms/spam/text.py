@@ -55,7 +55,9 @@ def typed_texts(texts: Texts, options: FormOptions) -> Texts:
 def message_of(typed: Texts, options: FormOptions) -> Message:
     """The fields that hold the message or, when none is known to, the longest field."""
     areas = {name for name, rule in options.fields.items() if rule.type == "textarea"}
-    named = [text for name, text in typed if name in areas or _MESSAGE_NAME.search(name[:MAX_QUOTED_CHARACTERS].lower())]
+    named = [
+        text for name, text in typed if name in areas or _MESSAGE_NAME.search(name[:MAX_QUOTED_CHARACTERS].lower())
+    ]
     if named:
         return Message("\n".join(text.strip() for text in named)[:MAX_MESSAGE_CHARACTERS], True)
     longest = max((text for _, text in typed), key=len, default="").strip()[:MAX_MESSAGE_CHARACTERS]

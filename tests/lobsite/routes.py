@@ -40,6 +40,11 @@ SITE_ROUTES = {
     "deploy": {"GET": READ},
     "deploy_download": {"GET": READ},
     "deploy_rollback": {"GET": DEPLOY, "POST": DEPLOY},
+    # Spam
+    "site_spam": {"GET": READ},
+    "site_spam_labels": {"POST": EDIT},
+    "site_spam_digest": {"POST": OWN},
+    "site_spam_forget": {"GET": OWN, "POST": OWN},
     # Mail
     "form_mail": {"GET": READ},
     "form_mail_test": {"POST": EDIT},

@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from lobsite.dashboard.spam import views
+
+urlpatterns = [
+    path("sites/<slug:slug>/spam/", views.site_spam, name="site_spam"),
+    path("sites/<slug:slug>/spam/labels/", views.give_labels, name="site_spam_labels"),
+    path("sites/<slug:slug>/spam/digest/", views.set_digest, name="site_spam_digest"),
+    path("sites/<slug:slug>/spam/forget/", views.forget, name="site_spam_forget"),
+]

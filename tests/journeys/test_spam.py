@@ -1,0 +1,70 @@
+import functools
+import threading
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+from playwright.sync_api import expect
+
+from forms.models.spam import FittedFilter
+from lobsite.challenge import markup
+from tests.support.browser import assert_accessible, sign_in
+from tests.support.factories import make_form, make_submission
+from tests.support.spam import ENQUIRIES, NEW_PITCH, PITCHES
+from tests.support.waiting import PATIENCE_SECONDS, wait_until
+
+
+@pytest.fixture
+def own_site(tmp_path):
+    """The owner's web site, on another origin. It serves `tmp_path`."""
+    (tmp_path / "favicon.ico").touch()
+    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)) as site:
+        threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
+        yield f"http://localhost:{site.server_port}"
+        site.shutdown()
+
+
+def post(form, **fields):
+    return httpx.post(form.post_url, data=fields, trust_env=False, timeout=PATIENCE_SECONDS)
+
+
+def test_a_visitor_on_another_origin_proves_work_and_the_proof_is_spent(live, page, own_site, tmp_path):
+    form = make_form(challenge=True, origins=[own_site])
+    (tmp_path / "index.html").write_text(
+        f'<!doctype html><html lang="en"><title>Contact</title>{markup.script_tag(form)}'
+        f'<form method="post" action="{form.post_url}"><textarea name="message"></textarea>'
+        f"{markup.widget(form)}<button>Send</button></form>"
+    )
+    page.goto(own_site)
+    expect(page.locator("altcha-widget input[type=checkbox]")).to_be_attached()
+    page.fill("textarea", "Are you open on Sunday?")
+    solution = wait_until(lambda: page.evaluate("new FormData(document.forms[0]).get('altcha')"), "the proof")
+    page.get_by_role("button", name="Send").click()
+    page.wait_for_url(f"{live.url}/**")
+
+    submission = form.submissions.get()
+    assert (submission.status, submission.data) == ("accepted", {"message": "Are you open on Sunday?"})
+    assert post(form, message="Again", altcha=solution).json()["errors"][0]["code"] == "CHALLENGE_FAILED"
+
+
+def test_an_owner_teaches_the_filter_and_releases_what_it_caught(live, page, receiver):
+    form = make_form(webhook=receiver.url)
+    for pitch in PITCHES:
+        make_submission(form, {"message": pitch})
+    sign_in(page, live, form.site.owner)
+    page.goto(f"{live.url}/sites/{form.site.slug}/forms/contact/")
+    page.get_by_label("Select all on this page").check()
+    page.get_by_role("button", name="Spam", exact=True).click()
+    wait_until(FittedFilter.objects.filter(pk=form.site_id).exists, "the cluster to fit the filter")
+
+    caught, real = (post(form, message=text).json()["id"] for text in (NEW_PITCH, ENQUIRIES[0]))
+    assert [request.event["id"] for request in receiver.wait_for(1)] == [real]
+    page.goto(f"{live.url}/sites/{form.site.slug}/spam/")
+    expect(page.get_by_text("It reads like the spam")).to_be_visible()
+    expect(page.get_by_text("Trained", exact=True)).to_be_visible()
+    assert_accessible(page)
+
+    page.get_by_label(f"Select {caught}").check()
+    page.get_by_role("button", name="Not spam").click()
+    expect(page.get_by_text("Nothing left to check")).to_be_visible()
+    assert [request.event["id"] for request in receiver.wait_for(2)] == [real, caught]
