@@ -84,7 +84,7 @@ def start(stack, folder, postgres, rows):
         return took * 1000
 
     return time_page
- 
+
 
 if __name__ == "__main__":
     main()

@@ -93,7 +93,9 @@ def main():
         with contextlib.ExitStack() as stack:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".bench-", dir=ROOT)))
             postgres = stack.enter_context(Postgres()) if database == "postgres" else None
-            both = [start(stack, folder / name, postgres, rows) for name, rows in (("few", FEW), ("many", options.rows))]
+            both = [
+                start(stack, folder / name, postgres, rows) for name, rows in (("few", FEW), ("many", options.rows))
+            ]
             print(f"\n{database:34}{FEW:>12,}{options.rows:>12,}{'ratio':>8}")
             for name, path in PAGES.items():
                 compare(name, both, options.rounds, path)

@@ -69,5 +69,7 @@ def _worded(local: datetime, style: str) -> str:
         return "just now" if words == "now" else f"{amount} ago" if words.endswith(" ago") else f"in {amount}"
     if style == "short":
         today = timezone.localdate(timezone=local.tzinfo)
-        return dateformat.format(local, "H:i" if local.date() == today else "j M" if local.year == today.year else "j M Y")
+        return dateformat.format(
+            local, "H:i" if local.date() == today else "j M" if local.year == today.year else "j M Y"
+        )
     return dateformat.format(local, _TIME_FORMATS[style])

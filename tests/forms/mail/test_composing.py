@@ -85,7 +85,7 @@ def test_a_posted_subject_is_in_the_body_only_if_the_subject_is_another(notice):
 
 
 def test_no_posted_field_chooses_a_recipient(notice, smtp):
-    message = notice({name: "stranger@example.com" for name in ("_cc", "_bcc", "_to", "to")})
+    message = notice(dict.fromkeys(("_cc", "_bcc", "_to", "to"), "stranger@example.com"))
 
     assert smtp.messages == [message]
     assert message.recipients == [str(message["To"])]

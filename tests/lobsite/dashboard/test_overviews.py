@@ -102,7 +102,9 @@ def test_it_counts_30_days_and_words_refusals_without_showing_a_webhooks_path():
         assert "secret-path" not in page.text
 
 
-@pytest.mark.parametrize(("highest", "scale"), [(0, [2, 1, 0]), (7, [8, 4, 0]), (22, [24, 12, 0]), (600, [600, 300, 0])])
+@pytest.mark.parametrize(
+    ("highest", "scale"), [(0, [2, 1, 0]), (7, [8, 4, 0]), (22, [24, 12, 0]), (600, [600, 300, 0])]
+)
 def test_the_charts_scale_is_round(highest, scale):
     assert chart_of({date(2026, 1, 1): Count(accepted=highest)}).scale == scale
 
