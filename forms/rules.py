@@ -71,9 +71,9 @@ def _check_field(name: str, rule: FieldRule, post: Post) -> Iterator[Problem]:
         return
     texts = [str(value) for value in values]
     if rule.type in _FORMATS:
-        fits, code, message = _FORMATS[rule.type]
+        fits, code, complaint = _FORMATS[rule.type]
         if not all(len(text) <= LONGEST_FORMATTED_VALUE and fits(_plain(text)) for text in texts):
-            yield Problem(code, message, field=name)
+            yield Problem(code, complaint, field=name)
     if rule.type == "choice" and not set(map(_plain, texts)) <= set(map(_plain, rule.choices)):
         yield Problem(Code.TYPE_TEXT, _("must be one of: %(choices)s"), {"choices": ", ".join(rule.choices)}, name)
     # A browser counts a line break as one character, and then sends it as two.

@@ -10,13 +10,13 @@ class DurableStorage(FileSystemStorage):
     """Django's, but a saved file is on the disk, as the database row that will point to it is."""
 
     def _save(self, name: str, content: File[Any]) -> str:
-        name = super()._save(name, content)  # type: ignore[misc]
+        saved: str = super()._save(name, content)  # type: ignore[misc]
         root = Path(self.location)
         # The file, then every folder that may have gained an entry for it.
-        for path in (root / name, *(root / folder for folder in Path(name).parents), root.parent):
+        for path in (root / saved, *(root / folder for folder in Path(saved).parents), root.parent):
             descriptor = os.open(path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
             finally:
                 os.close(descriptor)
-        return name
+        return saved

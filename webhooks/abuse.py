@@ -86,7 +86,8 @@ def traffic_to(host: str, site_slug: str = "") -> Traffic:
         :MAX_CALLS_COUNTED
     ]
     senders: dict[tuple[str, str], Sender] = {}
-    for site_id, slug, name, delivery_id, at, requests in [*((*call, 1) for call in kept), *deleted]:
+    calls: list[tuple[Any, ...]] = [*((*call, 1) for call in kept), *deleted]
+    for site_id, slug, name, delivery_id, at, requests in calls:
         sender = senders.setdefault((slug, name), Sender(site_id, slug, name, set(), 0, at))
         sender.deliveries.add(delivery_id)
         sender.requests += requests

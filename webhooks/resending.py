@@ -1,7 +1,7 @@
 """Attempts that an owner asks for: test events and resends. Each is tried once."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -85,6 +85,8 @@ def resend(delivery: Delivery) -> None:
 @transaction.atomic
 def resend_failed(form: Form, since: datetime) -> int:
     endpoint, now = _sendable(form, "bulk resends"), timezone.now()
+    # The start of the year 1, east of Greenwich, has no time in UTC.
+    since = max(since, datetime.fromtimestamp(0, UTC))
     failed = endpoint.deliveries.filter(
         status=DeliveryStatus.FAILED, failed_at__gte=since, submission__status=SubmissionStatus.ACCEPTED
     )

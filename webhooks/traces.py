@@ -29,7 +29,7 @@ def keep_traces(deliveries: QuerySet[Delivery]) -> None:
         .annotate(attempt_count=Count("pk"), last_attempt_at=Max("started_at"))
         .order_by()
     )
-    traces = (Trace(delivery_id=call.pop("public_id"), **call) for call in map(dict, calls.iterator(BATCH)))
+    traces = (Trace(delivery_id=str(call.pop("public_id")), **call) for call in map(dict, calls.iterator(BATCH)))
     while batch := list(islice(traces, BATCH)):
         Trace.objects.bulk_create(batch, ignore_conflicts=True)
 

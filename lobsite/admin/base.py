@@ -116,11 +116,11 @@ class StaffAdmin(admin.ModelAdmin[Row]):
 
     def done(self, request: HttpRequest, row: Model, what: str) -> HttpResponse:
         """Logs a step. One that was taken from a report marks it actioned, and returns to it."""
-        self.log_change(request, row, what)
+        self.log_change(request, row, what)  # type: ignore[arg-type]
         self.message_user(request, what)
         if report := report_behind(request):
             Report.objects.filter(pk=report.pk).update(status=ReportStatus.ACTIONED)
-            self.log_change(request, report, what)
+            self.log_change(request, report, what)  # type: ignore[arg-type]
         return HttpResponseRedirect(url_of(report or row))
 
     def _given_row(self, step: Callable[[HttpRequest, Row], HttpResponse]) -> Callable[..., HttpResponse]:

@@ -21,6 +21,7 @@ from lobsite.api.bodies import read_json
 from lobsite.api.callers import BearerToken, count_request
 from lobsite.api.errors import Conflict, ErrorSerializer, reply_to
 from lobsite.api.paging import PageQuery, take_page
+from lobsite.models import Token
 
 __all__ = ["ApiView", "Conflict", "replies"]
 
@@ -85,7 +86,7 @@ class ApiView(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        if request.auth:
+        if isinstance(request.auth, Token):
             count_request(request.auth)
         # PostgreSQL can't even be asked about a name with a NUL in it.
         if "\0" in request.path:

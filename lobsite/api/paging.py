@@ -34,7 +34,7 @@ class PageQuery(serializers.Serializer[Any]):
 def page_of(item: type[serializers.Serializer[Any]]) -> serializers.Serializer[Any]:
     """A page of `item`, for the schema."""
     fields = {"next": serializers.URLField(allow_null=True), "results": item(many=True)}
-    return inline_serializer(item.__name__.removesuffix("Serializer") + "Page", fields)  # type: ignore[arg-type]
+    return inline_serializer(item.__name__.removesuffix("Serializer") + "Page", fields)
 
 
 def take_page(

@@ -35,7 +35,7 @@ class Change:
 
 def changes_between(live: Tables, wanted: Tables, *, closed: Tables, from_file: Tables) -> list[Change]:
     """`from_file` is the last deploy of a file. Wherever `live` differs from it, someone used the dashboard."""
-    changes = []
+    changes: list[Change] = []
     for name, table in wanted.items():
         if name in live:
             changes += _changes_within(name, live[name], table, from_file.get(name, {}))

@@ -28,10 +28,10 @@ def find_form(slug: str, name: str) -> Form:
     rows = select(_FIND, storable(name), storable(slug))
     if not rows:
         raise Refused(NO_SITE)
-    form: Form | None
-    site, form, endpoint, spam_filter = instances(rows[0], *_MODELS)
-    if form is None:
+    site, found, endpoint, spam_filter = instances(rows[0], *_MODELS)
+    if found is None:
         raise Refused(NO_FORM)
+    form: Form = found
     form.site, form.endpoint, site.spam_filter = site, endpoint, spam_filter
     return form
 

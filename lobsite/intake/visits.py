@@ -56,6 +56,7 @@ def body_of(request: HttpRequest) -> Body:
     """From the WSGI input itself, because Django reads a chunked body as empty."""
     meta = request.META
     declared = str(meta.get("CONTENT_LENGTH", ""))
+    length: int | None
     if declared.isascii() and declared.isdigit():
         length = int(declared.lstrip("0")[:MOST_LENGTH_DIGITS] or 0)
     else:

@@ -20,7 +20,7 @@ class UserManager(BaseUserManager["User"]):
     def add_with_address(self, user: "User", *, verified: bool) -> "User":
         """allauth keeps addresses in a table of its own, and lets nobody in without a verified one."""
         user.save()
-        user.emailaddress_set.create(email=user.email, primary=True, verified=verified)
+        user.emailaddress_set.create(email=user.email, primary=True, verified=verified)  # type: ignore[attr-defined]
         return user
 
 

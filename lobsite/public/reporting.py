@@ -93,7 +93,7 @@ def abuse(request: HttpRequest) -> HttpResponse:
         response = render_page(request, "abuse", context, status=429)
         response["Retry-After"] = seconds
         return response
-    file_report(**form.cleaned_data, language=get_language())
+    file_report(**form.cleaned_data, language=get_language() or "en")
     return HttpResponseRedirect(path_of("abuse_received"), status=303)
 
 

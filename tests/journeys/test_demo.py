@@ -18,7 +18,8 @@ def test_it_gives_the_tour_signs_in_and_leaves_nothing(tmp_path):
         try:
             tour = ""
             while "Ctrl-C" not in tour:
-                assert (line := demo.stdout.readline()), tour
+                line = demo.stdout.readline()
+                assert line, tour
                 tour += line
             with httpx.Client(follow_redirects=True, timeout=PATIENCE_SECONDS) as browser:
                 sites = browser.get(re.search(r"Sign-in link: (\S+)", tour)[1])

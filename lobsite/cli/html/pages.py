@@ -122,7 +122,7 @@ class _Label:
 
 
 class _Reader(HTMLParser):
-    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title")  # type: ignore[assignment, misc]
+    CDATA_CONTENT_ELEMENTS = ("script", "style", "textarea", "title")  # type: ignore[misc]
 
     def __init__(self, page: Path) -> None:
         super().__init__()

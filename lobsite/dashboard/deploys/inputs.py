@@ -70,7 +70,7 @@ class Options(forms.Form):
     redirect = _literal(
         "Thank-you page", "Where a visitor goes after posting. Left empty, they see ours.", "https://example.com/thanks"
     )
-    files = forms.BooleanField(label="Accept uploads", required=False)
+    files = forms.BooleanField(label="Accept uploads", required=False)  # type: ignore[assignment]
     retention_days = forms.IntegerField(
         label="Days to keep submissions",
         required=False,

@@ -57,7 +57,7 @@ class NewForm(forms.Form):
         self.site = site
 
     def clean_name(self) -> str:
-        name = slugify(self.cleaned_data["name"])
+        name: str = slugify(self.cleaned_data["name"])
         if not name:
             raise forms.ValidationError("Use at least one of a-z and 0-9, as the name goes into an address.")
         if taken := self.site.forms.filter(name=name).first():

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import timedelta
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
@@ -61,7 +62,7 @@ def form_overview(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     return render(request, "dashboard/form_overview.html", context | _traffic(request, form.site, [form]))
 
 
-def _traffic(request: HttpRequest, site: Site, forms: list[Form]) -> dict[str, Any]:
+def _traffic(request: HttpRequest, site: Site, forms: Sequence[Form]) -> dict[str, Any]:
     refused = refusals.recent(forms, timezone.now() - timedelta(days=DAYS))
     return {
         "site": site,

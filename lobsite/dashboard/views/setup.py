@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from csp.decorators import csp_update
 from django.conf import settings
@@ -56,10 +57,11 @@ def setup(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         "widget": widget(form),
         "widget_script": script_tag(form),
     }
-    page: Callable[..., HttpResponse] = partial(render, template_name="dashboard/form_setup.html", context=context)
+    page: Callable[..., Any] = partial(render, template_name="dashboard/form_setup.html", context=context)
     if form.options.challenge:
         page = csp_update(_WITH_WIDGET)(page)
-    return page(request)
+    response: HttpResponse = page(request)
+    return response
 
 
 def _sample(rule: FieldRule, address: str) -> str:

@@ -41,7 +41,7 @@ Migration = tuple[str, str]
 
 def models_after(migrations: Iterable[Migration]) -> dict[str, type[Model]]:
     """By table."""
-    apps = MigrationLoader(None).project_state(list(migrations)).apps  # type: ignore[arg-type]
+    apps = MigrationLoader(None).project_state(list(migrations)).apps
     return {
         model._meta.db_table: model
         for model in apps.get_models(include_auto_created=True)

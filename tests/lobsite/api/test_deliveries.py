@@ -32,7 +32,7 @@ def test_it_lists_deliveries_newest_first_with_their_attempts(form, owner, recei
     [row] = owner.everything(route(form), status="pending")
     [attempt] = row["attempts"]
     assert (row["submission"], row["status"]) == (waiting.submission.public_id, "pending")
-    assert row["next_attempt_at"] == f"{waiting.next_attempt_at:%Y-%m-%dT%H:%M:%S.%fZ}"
+    assert row["next_attempt_at"] == f"{waiting.next_attempt_at:%Y-%m-%dT%H:%M:%SZ}"
     assert (attempt["number"], attempt["status_code"], attempt["manual"]) == (1, 502, False)
     assert (attempt["error"], attempt["reply"]) == ("answered 502 Bad Gateway", "upstream down")
     whole = owner.get(f"deliveries/{done.public_id}/").json()
