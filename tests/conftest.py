@@ -3,6 +3,7 @@ import pytest
 
 from tests.support import loopback
 from tests.support.browser import browser, open_page, page
+from tests.support.bucket import s3_endpoint
 from tests.support.live import django_db_setup, follow, live, new_server, postgres, shared_server, start_server
 from tests.support.outbox import sending_to
 from tests.support.receiver import Receiver
@@ -17,6 +18,7 @@ __all__ = [
     "open_page",
     "page",
     "postgres",
+    "s3_endpoint",
     "shared_server",
     "start_server",
 ]

@@ -5,10 +5,8 @@ import json
 import stat
 import uuid
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from zipfile import ZipFile
 
-import boto3
 import httpx
 import pytest
 import stripe
@@ -20,6 +18,7 @@ from forms.models import Submission, Upload
 from forms.models.spam import SpamFilter
 from lobsite.dispatch import announce
 from lobsite.operations.backups.saving import save_backup
+from tests.support.bucket import make_bucket
 from tests.support.environment import ON_POSTGRES
 from tests.support.factories import make_form, make_submission, make_upload
 from tests.support.server import Server
@@ -127,10 +126,7 @@ def test_uploads_move_to_s3_and_back(request, new_server, follow, s3_endpoint, s
     source = follow(new_server())
     settings.MEDIA_ROOT = source.data_dir / "uploads"
     name = make_upload(content=b"the file").file.name
-    credentials = {"aws_access_key_id": "key", "aws_secret_access_key": "secret"}
-    with closing(boto3.client("s3", "us-east-1", endpoint_url=s3_endpoint, **credentials)) as s3:
-        s3.create_bucket(Bucket="moved")
-    storage_url = f"s3://key:secret@moved/uploads?region=us-east-1&endpoint={s3_endpoint}"
+    storage_url = make_bucket(s3_endpoint, "moved")
     moved = Server(tmp_path / "moved", database_url=empty_database(request), storage_url=storage_url)
     save_backup(tmp_path / "before.zip", overwrite=False)
 

@@ -86,7 +86,8 @@ def test_a_plain_form_survives_an_error_and_goes_on_to_its_own_page(live, open_p
     thanks = publish("Bedankt", "thanks.html")
     form = make_form(fields=EMAIL, notify=[], origins=[thanks.removesuffix("/thanks.html")])
     page = open_page(java_script_enabled=False)
-    inputs = '<input name="email"><textarea name="message"></textarea><input type="hidden" name="_next" value="/thanks.html">'
+    inputs = '<input name="email"><textarea name="message"></textarea>'
+    inputs += '<input type="hidden" name="_next" value="/thanks.html">'
     page.goto(publish(f'<form method="post" action="{form.post_url}">{inputs}<button>Send</button></form>'))
     page.fill("[name=email]", "ana")
     page.fill("[name=message]", "\n안녕 <b>\n😀")
@@ -175,7 +176,7 @@ def test_the_ready_made_page_works_on_a_phone(live, open_page, tmp_path):
     assert (submission.data, submission.status, submission.uploads.get().size) == (data, "accepted", 4)
 
 
-@pytest.mark.parametrize("name", ["useForm", "useSubmit", "provider", "ajax"])
+@pytest.mark.parametrize("name", ["useForm", "useSubmit", "provider", "ajax", "ajaxScript"])
 def test_formspree_forms_show_field_errors_and_success(live, with_clients, name):
     form, page = make_form(fields=EMAIL, notify=[]), with_clients
     page.evaluate(f"options => clients.{name}(options)", {"site": form.site.slug, "endpoint": live.url})

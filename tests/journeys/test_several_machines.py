@@ -11,7 +11,7 @@ import pytest
 from django.utils import timezone
 
 from forms.models import Submission
-from tests.support.bucket import bucket_url
+from tests.support.bucket import make_bucket
 from tests.support.environment import CA_FILE, free_port
 from tests.support.factories import make_form
 from tests.support.proxies import nginx
@@ -24,13 +24,13 @@ TLS = ssl.create_default_context(cafile=CA_FILE)
 
 
 @pytest.fixture
-def machines(postgres, follow, tmp_path):
+def machines(postgres, s3_endpoint, follow, tmp_path):
     port = free_port()
-    with bucket_url() as storage_url, contextlib.ExitStack() as stack:
+    with contextlib.ExitStack() as stack:
         shared = {
             "base_url": f"https://localhost:{port}",
             "database_url": postgres.create_database("several_machines"),
-            "storage_url": storage_url,
+            "storage_url": make_bucket(s3_endpoint, "shared"),
             "rate_limit": 1_000_000,
             "web_workers": 1,
             "webhook_retry_seconds": "0.1,0.1,0.1,0.1,0.1",

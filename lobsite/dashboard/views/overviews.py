@@ -1,8 +1,8 @@
 """How a site, or one of its forms, is doing."""
 
 from collections import Counter
-from datetime import timedelta
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.decorators import login_required

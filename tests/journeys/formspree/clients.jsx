@@ -1,5 +1,7 @@
 // Each way to use Formspree's libraries. Every one is given `endpoint`, or it would post to Formspree itself.
-import { initForm } from "@formspree/ajax";
+// The package's "browser" entry is the build for a script tag: it exports nothing, and defines window.formspree.
+import "@formspree/ajax";
+import { initForm } from "@formspree/ajax/dist/index.mjs";
 import { createClient } from "@formspree/core";
 import { FormspreeProvider, ValidationError, useForm, useSubmit } from "@formspree/react";
 import { useState } from "react";
@@ -33,6 +35,12 @@ function WithUseSubmit({ id, endpoint }) {
 
 const show = (element) => createRoot(document.querySelector("main")).render(element);
 
+function plainForm() {
+  document.querySelector("main").innerHTML =
+    '<form><input name="email"><span data-fs-error="email"></span><button>Send</button></form>';
+  return document.querySelector("form");
+}
+
 window.clients = {
   useForm: ({ site, endpoint }) => show(<WithUseForm id={`${site}/contact`} endpoint={endpoint} />),
   useSubmit: ({ site, endpoint }) => show(<WithUseSubmit id={`${site}/contact`} endpoint={endpoint} />),
@@ -42,11 +50,9 @@ window.clients = {
         <WithUseForm id="contact" endpoint={endpoint} />
       </FormspreeProvider>,
     ),
-  ajax({ site, endpoint }) {
-    document.querySelector("main").innerHTML =
-      '<form><input name="email"><span data-fs-error="email"></span><button>Send</button></form>';
-    initForm({ formElement: "form", formId: `${site}/contact`, origin: endpoint });
-  },
+  ajax: ({ site, endpoint }) => initForm({ formElement: plainForm(), formId: `${site}/contact`, origin: endpoint }),
+  ajaxScript: ({ site, endpoint }) =>
+    window.formspree("initForm", { formElement: plainForm(), projectId: site, formId: "contact", origin: endpoint }),
   async core({ id, endpoint, data }) {
     const result = await createClient().submitForm(id, data, { endpoint });
     if (result.kind === "success") return result.next;

@@ -1,14 +1,20 @@
 import ipaddress
 
 import pytest
+from django.http import HttpResponse
 from django.test import RequestFactory
 
 from lobsite.intake.proxies import TrustedProxyMiddleware, visitor_of
 
 
+def answer(request):
+    return HttpResponse()
+
+
 def seen(peer, middleware=None, **headers):
     request = RequestFactory().get("/", REMOTE_ADDR=peer, headers=headers)
-    return (middleware or TrustedProxyMiddleware(lambda request: request))(request)
+    (middleware or TrustedProxyMiddleware(answer))(request)
+    return request
 
 
 @pytest.mark.parametrize(
@@ -33,7 +39,7 @@ def test_only_a_trusted_proxy_can_say_https():
 
 
 def test_it_warns_once_about_a_peer_and_about_few_peers(caplog):
-    middleware = TrustedProxyMiddleware(lambda request: request)
+    middleware = TrustedProxyMiddleware(answer)
     for number in [1, 1, *range(2, 50)]:
         seen(f"203.0.113.{number}", middleware, x_forwarded_for="192.0.2.1")
     assert len(caplog.messages) == len(set(caplog.messages)) == 10

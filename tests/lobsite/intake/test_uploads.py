@@ -1,4 +1,5 @@
 import tracemalloc
+from contextlib import closing
 from datetime import timedelta
 from io import BytesIO
 
@@ -7,7 +8,6 @@ import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
-from moto.server import ThreadedMotoServer
 
 from forms import uploads
 from forms.decoding.post import MIB, PostedFile
@@ -16,7 +16,7 @@ from forms.models.upload import LooseFile
 from lobsite.erasing import erase_submissions
 from lobsite.settings.intake import _storage
 from tests.lobsite.intake.posting import MULTIPART, FormOn, file_part, multipart, post, refusal, submit, text_part
-from tests.support.environment import free_port
+from tests.support.bucket import make_bucket, storage_url
 from tests.support.factories import make_form, make_member, make_user
 
 WITH_CV = multipart(text_part("message", "Hi"), file_part())
@@ -28,31 +28,21 @@ def form(db, settings, tmp_path):
     return make_form(files=True)
 
 
-@pytest.fixture(scope="module")
-def s3_endpoint():
-    server = ThreadedMotoServer("127.0.0.1", free_port(), verbose=False)
-    server.start()
-    yield f"http://127.0.0.1:{server.get_host_and_port()[1]}"
-    server.stop()
-    server._server.server_close()
-
-
 @pytest.fixture(params=["folder", "s3"])
 def stored(request, form, settings, tmp_path):
     """Chooses the storage. Call it for the number of files there."""
     if request.param == "folder":
-        return lambda: sum(path.is_file() for path in tmp_path.rglob("*"))
+        yield lambda: sum(path.is_file() for path in tmp_path.rglob("*"))
+        return
     endpoint, bucket = request.getfixturevalue("s3_endpoint"), form.site.slug
-    s3 = boto3.client("s3", "us-east-1", endpoint_url=endpoint, aws_access_key_id="key", aws_secret_access_key="secret")
-    request.addfinalizer(s3.close)
-    s3.create_bucket(Bucket=bucket)
-    use_s3(settings, bucket, endpoint)
-    return lambda: s3.list_objects_v2(Bucket=bucket, Prefix="uploads/")["KeyCount"]
+    use_storage(settings, make_bucket(endpoint, bucket))
+    credentials = {"aws_access_key_id": "key", "aws_secret_access_key": "secret"}
+    with closing(boto3.client("s3", "us-east-1", endpoint_url=endpoint, **credentials)) as s3:
+        yield lambda: s3.list_objects_v2(Bucket=bucket, Prefix="uploads/")["KeyCount"]
 
 
-def use_s3(settings, bucket, endpoint):
-    storage = _storage(f"s3://key:secret@{bucket}/uploads?region=us-east-1&endpoint={endpoint}")
-    settings.STORAGES = settings.STORAGES | {"default": storage}
+def use_storage(settings, url):
+    settings.STORAGES = settings.STORAGES | {"default": _storage(url)}
 
 
 def test_a_file_is_kept_served_as_an_attachment_and_deleted(form, stored, client, django_capture_on_commit_callbacks):
@@ -83,7 +73,7 @@ def test_a_refused_post_leaves_no_file(form, stored, settings):
 
 
 def test_storage_that_refuses_gives_a_page_that_keeps_the_text(form, settings, s3_endpoint):
-    use_s3(settings, "no-such-bucket", s3_endpoint)
+    use_storage(settings, storage_url(s3_endpoint, "no-such-bucket"))
     response = submit(form, WITH_CV, MULTIPART)
     assert (response.status_code, Submission.objects.count()) == (503, 0)
     assert ("message", "Hi") in FormOn(response.text).fields
