@@ -1,6 +1,7 @@
 """Measures the spam filter: python -m benchmarks.spam FOLDER
 
-FOLDER holds JSON Lines files of {"text": …, "label": "spam" or "ham", "lang": …}. Each file is one set.
+FOLDER holds JSON Lines files of {"text": …, "label": "spam" or "ham", "lang": …}. Each file is one set, and the
+model-written contact-form messages in benchmarks/enquiries are one more.
 Labels go through `label` and the refit task, and every text is judged by `judge`, on a throw-away database.
 
 A hash of each text puts it in the tuning part (three fifths) or the held-out part. With `--part tuning` no held-out
@@ -101,6 +102,7 @@ def main():
     sets = [load(path, arguments.part) for path in sorted(arguments.folder.glob("*.jsonl"))]
     if not sets:
         parser.error(f"{arguments.folder} holds no .jsonl file")
+    sets.append(enquiries())
     rng = random.Random(arguments.seed)
     if "untaught" in arguments.only:
         untaught(sets)
@@ -122,6 +124,16 @@ def load(path, part):
     held_out = [text for text in texts if is_held_out(text)]
     name = path.name.partition(".")[0]
     return DataSet(name, tuning, tuning) if part == "tuning" else DataSet(name, texts, held_out)
+
+
+def enquiries():
+    texts = [
+        Text(line, False, path.stem)
+        for path in sorted(Path(__file__).with_name("enquiries").glob("*.txt"))
+        for line in path.read_text("utf-8").splitlines()
+        if not line.startswith("#")
+    ]
+    return DataSet("enquiries", [], texts)
 
 
 def is_held_out(text):
@@ -157,12 +169,14 @@ def taught(sets, count, rng):
             own.add(form, [text.text for text in scored if not text.is_spam])
             for name, texts in others.items() if fold < MIN_FOLDS else ():
                 elsewhere[name].add(form, texts)
+        written = elsewhere["enquiries, as written"]
         name, worst = max(elsewhere.items(), key=lambda pair: pair[1].rate, default=("none", Tally()))
         legitimate = [own, *elsewhere.values()]
         suspicious = sum(tally.suspicious for tally in legitimate) / sum(tally.count for tally in legitimate)
-        rows.append([each.name, size, recall, own, f"{worst} in {name}" if worst.spam else "0", f"{suspicious:.2%}"])
+        worst_cell = f"{worst} in {name}" if worst.spam else "0"
+        rows.append([each.name, size, recall, own, worst_cell, written, f"{suspicious:.2%}"])
         recalls.append(recall.rate)
-    heads = ["Set", "Labels", "Recall", "False positives, same set", "Worst other set", "Legitimate but suspicious"]
+    heads = ["Set", "Labels", "Recall", "False positives, same set", "Worst other set", "Enquiries", "Suspicious"]
     if recalls:
         table(f"{count} labels: mean recall {fmean(recalls):.1%}", heads, rows)
 

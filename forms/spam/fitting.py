@@ -26,8 +26,9 @@ PASSES = 6
 WORST = 10
 WORST_OWN = 3
 OWN_SLACK = 0.15
-# A model that has seen little spam mistakes its topics for its nature, so it has to be surer.
-CAUTION = 2.0
+# A model with few labels mistakes the topics of its spam for its nature, so it has to be surer: by this much over
+# the square root of their number.
+CAUTION = 6.0
 # So must one that has seen no real mail resembling the spam, as when the two are in different languages. This is
 # halved when FAMILIAR of the NEAREST most spam-like legitimate examples are the site's own.
 STRANGENESS = 0.3
@@ -91,7 +92,7 @@ def fit(own: Sequence[Example]) -> Model | None:
         return None
 
     weights = [sum(each) / FOLDS / unit for each in zip(*(weights for weights, _ in solutions), strict=True)]
-    bias = (fmean(bias for _, bias in solutions) - line) / unit - _doubt(unseen, spam_count)
+    bias = (fmean(bias for _, bias in solutions) - line) / unit - _doubt(unseen)
     step = max(map(abs, weights)) / 127
     small = array("b", bytes(BUCKETS))
     for feature, column in columns.items():
@@ -136,7 +137,8 @@ def _scale(unseen: list[tuple[Kind, float]]) -> tuple[float, float]:
     return line, unit
 
 
-def _doubt(unseen: list[tuple[Kind, float]], spam_count: int) -> float:
+def _doubt(unseen: list[tuple[Kind, float]]) -> float:
+    labels = sum(kind in (Kind.SPAM, Kind.NOT_SPAM) for kind, _ in unseen)
     nearest = sorted((pair for pair in unseen if pair[0] is not Kind.SPAM), key=itemgetter(1))[-NEAREST:]
     own_count = sum(kind is not Kind.BACKGROUND for kind, _ in nearest)
-    return CAUTION / spam_count + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)
+    return CAUTION / math.sqrt(labels) + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)

@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from forms.spam.features import Reading, bucket
 
-# Scores are on the site's own scale: -1 is a typical legitimate message, and 0 the most spam-like of them.
-SUSPICIOUS = 0.0
-SPAM = 0.22
+# Scores are on the site's own scale, in which 1 is how far its most spam-like real mail stands from its typical.
+SUSPICIOUS = -0.25
+SPAM = 0.0
 
 _HEADER = struct.Struct("<dd")
 
@@ -31,7 +31,7 @@ class Model:
 
     def score(self, features: set[int]) -> float:
         if not features:
-            return -1.0
+            return -math.inf
         return self.bias + self.step * sum(map(self.weights.__getitem__, features)) / math.sqrt(len(features))
 
     def telling_words(self, reading: Reading, count: int = 3) -> list[str]:

@@ -32,7 +32,10 @@ def find_form(slug: str, name: str) -> Form:
     if found is None:
         raise Refused(NO_FORM)
     form: Form = found
-    form.site, form.endpoint, site.spam_filter = site, endpoint, spam_filter
+    form.site = site
+    # Assigning None would forget that there is none, and each post would look again.
+    Form.endpoint.related.set_cached_value(form, endpoint)
+    Site.spam_filter.related.set_cached_value(site, spam_filter)
     return form
 
 

@@ -11,7 +11,6 @@ SITE_ROUTES = {
     "site_delete": {"GET": OWN, "POST": OWN},
     "site_log": {"GET": READ},
     "site_plan": {"GET": READ},
-    "site_settings": {"GET": OWN, "POST": OWN},
     "inbox": {"GET": READ},
     "inbox_action": {"POST": EDIT},
     "inbox_export": {"GET": READ},

@@ -104,7 +104,10 @@ def test_it_lets_an_allowed_sender_past_the_content_layers_only():
     ("data", "expected"),
     [
         (f"Cheap pills {links(6)}", ("spam", ["Stuffed with links"])),
-        (f"These pages of my old site need moving over to the new one, please: {links(5)}", ("suspicious", ["Stuffed with links"])),
+        (
+            f"These pages of my old site need moving over to the new one, please: {links(5)}",
+            ("suspicious", ["Stuffed with links"]),
+        ),
         (f"Broken: {links(9, 'example.com')}", ("clean", [])),
         (f"My work: {links(4)}", ("clean", [])),
         ({f"link{number}": links(1, f"{number}.example") for number in range(9)}, ("clean", [])),
@@ -116,7 +119,10 @@ def test_it_lets_an_allowed_sender_past_the_content_layers_only():
         ('<p>See <a href="https://example.org">our brief</a></p>', ("suspicious", ["HTML link"])),
         ('See <a href="https://example.org/a">https://example.org/a</a>', ("clean", [])),
         ('At <a href="https://example.org/v">2:19</a> the sound stops', ("clean", [])),
-        ({"name": "xKqPzRtYwL", "email": "a@example.com", "tel": "5550100", "message": "bVnMqWeRtZxC"}, ("spam", ["Random letters"])),
+        (
+            {"name": "xKqPzRtYwL", "email": "a@example.com", "tel": "5550100", "message": "bVnMqWeRtZxC"},
+            ("spam", ["Random letters"]),
+        ),
         ({"name": "qwrtzpsdfg", "message": "mnbvcxzlkj"}, ("spam", ["Random letters"])),
         ({"name": "xKqPzRtYwL", "code": "bVnMqWeRtZxC", "message": "My code fails"}, ("clean", [])),
         ({"first": "Krzysztof", "last": "Szczepanski", "city": "Bydgoszcz"}, ("clean", [])),

@@ -126,7 +126,7 @@ def test_it_keeps_what_cleared_spam_taught_but_not_its_text(refit):
     assert not Submission.objects.exists()
     assert verdict_on(form, VARIANT).is_spam
     erase_site(form.site)
-    assert not (Lesson.objects.exists() or FittedFilter.objects.exists())
+    assert (Lesson.objects.count(), FittedFilter.objects.count()) == (0, 0)
 
 
 def test_it_keeps_only_the_newest_lessons(monkeypatch):
