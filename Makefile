@@ -5,7 +5,7 @@ INSTALL = $(BIN)/pip install --quiet --disable-pip-version-check --constraint co
 # Installing compiles the translations.
 SOURCES = pyproject.toml constraints.txt $(wildcard lobsite/locale/*/LC_MESSAGES/*.po)
 
-.PHONY: run demo test test-postgres lint format translations
+.PHONY: run demo test test-postgres bench lint format translations
 
 run: .venv/run-ready
 	@exec $(BIN)/lobsite serve --bind $(BIND)
@@ -18,6 +18,11 @@ test: .venv/dev-ready
 
 test-postgres:
 	LOBSITE_TEST_DATABASE=postgres $(MAKE) test
+
+# Needs wrk and PostgreSQL, and the machine to itself. docs/performance.md has the longer runs.
+bench: .venv/dev-ready
+	$(BIN)/python -m benchmarks.intake $(ARGS)
+	$(BIN)/python -m benchmarks.delivery $(ARGS)
 
 lint: .venv/dev-ready
 	$(BIN)/ruff check

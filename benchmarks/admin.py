@@ -5,21 +5,14 @@
 A time is the median, over HTTP, of a whole page.
 """
 
-import argparse
-import contextlib
-import json
 import statistics
 import sys
-import tempfile
 import time
-from pathlib import Path
 
 import httpx
 
-from tests.support.postgres import Postgres
-from tests.support.server import Server
+from benchmarks import harness
 
-ROOT = Path(__file__).parent.parent
 FEW = 1000
 # Each page, and something that it must show.
 PAGES = {
@@ -44,36 +37,30 @@ PAGES = {
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--database", choices=["sqlite", "postgres"], help="default: one after the other")
+    parser = harness.new_parser(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=9)
-    options = parser.parse_args()
-    for database in [options.database] if options.database else ["sqlite", "postgres"]:
-        with contextlib.ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".bench-", dir=ROOT)))
-            postgres = stack.enter_context(Postgres()) if database == "postgres" else None
-            sizes = {"few": FEW, "many": options.rows}
-            timers = [start(stack, folder / name, postgres, rows) for name, rows in sizes.items()]
-            print(f"\n{database:32}{FEW:>12,}{options.rows:>12,}{'ratio':>8}")
-            for name, page in PAGES.items():
-                rounds = [[time_page(*page) for time_page in timers] for _ in range(options.rounds)]
-                few, many = map(statistics.median, zip(*rounds, strict=True))
-                print(f"{name:32}{few:9.0f} ms{many:9.0f} ms{many / few:8.2f}", flush=True)
+    harness.on_each_database(run, parser.parse_args())
 
 
-def start(stack, folder, postgres, rows):
+def run(lab, options):
+    timers = [start(lab, rows) for rows in (FEW, options.rows)]
+
+    def row(name, page):
+        rounds = [[time_page(*page) for time_page in timers] for _ in range(options.rounds)]
+        few, many = map(statistics.median, zip(*rounds, strict=True))
+        return name, f"{few:.0f} ms", f"{many:.0f} ms", f"{many / few:.2f}"
+
+    heads = ["", f"{FEW:,}", f"{options.rows:,}", "ratio"]
+    harness.table(f"The admin on {lab.database}", heads, map(row, PAGES, PAGES.values()))
+
+
+def start(lab, rows):
     """Returns a function that times a page of this installation."""
-    server = Server(folder, "web", database_url=postgres.create_database(folder.name) if postgres else "")
-    code = (
-        "from django.core.management import call_command; call_command('migrate', verbosity=0); "
-        f"from benchmarks.admin_data import fill; fill({rows})"
-    )
-    if (filled := server.run("manage", "shell", "-c", code, env={"PYTHONPATH": str(ROOT)})).returncode:
-        sys.exit(filled.stderr)
-    made = json.loads(filled.stdout.splitlines()[-1])
-    stack.enter_context(server)
-    client = stack.enter_context(httpx.Client(cookies={"sessionid": made["session"]}, trust_env=False, timeout=None))
+    server = lab.server("web")
+    made = harness.call(server, "admin.fill", rows)
+    server.start()
+    client = lab.enter_context(httpx.Client(cookies={"sessionid": made["session"]}, trust_env=False, timeout=None))
 
     def time_page(path, expected):
         started = time.perf_counter()

@@ -5,23 +5,17 @@
 A time is the median, over HTTP, of a whole page. Filling a million rows takes some minutes and about 2 GB of disk.
 """
 
-import argparse
-import contextlib
-import json
 import statistics
 import sys
-import tempfile
 import threading
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import httpx
 
-from tests.support.postgres import Postgres
+from benchmarks import harness
 from tests.support.server import Server
 
-ROOT = Path(__file__).parent.parent
 FEW = 1000
 INBOX = "/sites/bench/forms/contact/"
 PAGES = {
@@ -75,7 +69,7 @@ class Installation:
         watcher = threading.Thread(target=watch, daemon=True)
         watcher.start()
         started = time.perf_counter()
-        with self.client.stream("GET", f"{INBOX}export.{extension}") as response:
+        with self.client.stream("GET", f"{INBOX}export/{extension}/") as response:
             size = sum(map(len, response.raise_for_status().iter_raw()))
         done.set()
         watcher.join()
@@ -83,48 +77,41 @@ class Installation:
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--database", choices=["sqlite", "postgres"], help="default: one after the other")
+    parser = harness.new_parser(__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--exports", action="store_true", help="also export every row, in each format")
-    options = parser.parse_args()
-    for database in [options.database] if options.database else ["sqlite", "postgres"]:
-        with contextlib.ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".bench-", dir=ROOT)))
-            postgres = stack.enter_context(Postgres()) if database == "postgres" else None
-            both = [
-                start(stack, folder / name, postgres, rows) for name, rows in (("few", FEW), ("many", options.rows))
-            ]
-            print(f"\n{database:34}{FEW:>12,}{options.rows:>12,}{'ratio':>8}")
-            for name, path in PAGES.items():
-                compare(name, both, options.rounds, path)
-            for name, (text, finds) in SEARCHES.items():
-                compare(f"search: {name}", both, options.rounds, f"{INBOX}?q={text}", finds)
-            for extension in ("jsonl", "csv", "xlsx") if options.exports else ():
-                (_, _, few), (seconds, size, many) = (each.export(extension) for each in both)
-                row = f"{f'memory in export.{extension}':34}{few:9.0f} MB{many:9.0f} MB{many / few:8.2f}"
-                print(f"{row}   {size:.0f} MB in {seconds:.0f} s", flush=True)
+    harness.on_each_database(run, parser.parse_args())
 
 
-def start(stack, folder, postgres, rows):
-    url = postgres.create_database(folder.name) if postgres else ""
-    server = Server(folder, "web", database_url=url, web_workers=1)
-    code = (
-        "from django.core.management import call_command; call_command('migrate', verbosity=0); "
-        f"from benchmarks.dashboard_data import fill; fill({rows})"
-    )
-    if (filled := server.run("manage", "shell", "-c", code, env={"PYTHONPATH": str(ROOT)})).returncode:
-        sys.exit(filled.stderr)
-    made = json.loads(filled.stdout.splitlines()[-1])
+def run(lab, options):
+    both = [start(lab, rows) for rows in (FEW, options.rows)]
+    heads = ["", f"{FEW:,}", f"{options.rows:,}", "ratio"]
+    harness.table(f"The dashboard on {lab.database}", heads, measure(both, options))
+
+
+def start(lab, rows):
+    server = lab.server("web", web_workers=1)
+    made = harness.call(server, "dashboard.fill", rows)
     client = httpx.Client(base_url=server.url, cookies={"sessionid": made["session"]}, trust_env=False, timeout=None)
-    return Installation(stack.enter_context(server), stack.enter_context(client), made["submission"])
+    return Installation(server.start(), lab.enter_context(client), made["submission"])
 
 
-def compare(name, both, rounds, path, finds=None):
+def measure(both, options):
+    for name, path in PAGES.items():
+        yield name, *compare(both, options.rounds, path)
+    for name, (text, finds) in SEARCHES.items():
+        yield f"search: {name}", *compare(both, options.rounds, f"{INBOX}?q={text}", finds)
+    for extension in ("jsonl", "csv", "xlsx") if options.exports else ():
+        (_, _, few), (seconds, size, many) = (each.export(extension) for each in both)
+        name = f"memory in export.{extension} ({size:.0f} MB in {seconds:.0f} s)"
+        yield name, f"{few:.0f} MB", f"{many:.0f} MB", f"{many / few:.2f}"
+
+
+def compare(both, rounds, path, finds=None):
     _warming_up, *times = ([each.time(path, finds) for each in both] for _ in range(rounds + 1))
     few, many = map(statistics.median, zip(*times, strict=True))
-    print(f"{name:34}{few:9.1f} ms{many:9.1f} ms{many / few:8.2f}", flush=True)
+    return f"{few:.1f} ms", f"{many:.1f} ms", f"{many / few:.2f}"
 
 
 if __name__ == "__main__":

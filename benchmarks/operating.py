@@ -3,60 +3,45 @@
 python -m benchmarks.operating [--database sqlite|postgres] [--stored N] [--pending N]
 """
 
-import argparse
-import contextlib
 import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import httpx
 
-from tests.support.postgres import Postgres
-from tests.support.server import Server
+from benchmarks import harness
 
-ROOT = Path(__file__).parent.parent
 SCRAPES = 50
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--database", choices=["sqlite", "postgres"], default="sqlite")
+    parser = harness.new_parser(__doc__)
     parser.add_argument("--stored", type=int, default=1_000_000, help="delivered submissions")
     parser.add_argument("--pending", type=int, default=1_000, help="retries that are waiting")
-    options = parser.parse_args()
-
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        postgres = stack.enter_context(Postgres(durable=True)) if options.database == "postgres" else None
-
-        def node(name):
-            url = postgres.create_database(name) if postgres else ""
-            return Server(folder / name, "web", database_url=url, metrics_token="token")
-
-        empty, full = stack.enter_context(node("empty")), stack.enter_context(node("full"))
-        fill = f"from benchmarks.intake_data import fill; fill({options.stored}, {options.pending})"
-        _timed(full, "manage", "shell", "-c", fill)
-
-        with httpx.Client(headers={"Authorization": "Bearer token"}, timeout=60) as client:
-            rounds = [[_scrape(client, server) for server in (empty, full)] for _ in range(SCRAPES)]
-        few, many = map(statistics.median, zip(*rounds, strict=True))
-        print(f"{options.database}, {options.stored:,} delivered submissions, {options.pending:,} retries pending")
-        print(f"scrape   {many * 1000:.1f} ms, {many / few:.2f}× an empty installation's")
-        backup = folder / "backup.zip"
-        print(f"backup   {_timed(full, 'backup', backup):.0f} s, {backup.stat().st_size / 1e6:.0f} MB")
-        print(f"restore  {_timed(node('restored'), 'restore', backup):.0f} s")
+    harness.on_each_database(run, parser.parse_args())
 
 
-def _scrape(client, server):
+def run(lab, options):
+    empty, full = (lab.server("web", metrics_token="token").start() for _ in range(2))
+    harness.call(full, "intake.fill", stored=options.stored, pending=options.pending)
+    with httpx.Client(headers={"Authorization": "Bearer token"}, trust_env=False, timeout=60) as client:
+        rounds = [[scrape(client, server) for server in (empty, full)] for _ in range(SCRAPES)]
+    few, many = map(statistics.median, zip(*rounds, strict=True))
+    backup = lab.folder / "backup.zip"
+    rows = [
+        ["scrape", f"{many * 1000:.1f} ms, {many / few:.2f}× an empty installation's"],
+        ["backup", f"{timed(full, 'backup', backup):.0f} s, {backup.stat().st_size / 1e6:.0f} MB"],
+        ["restore", f"{timed(lab.server('web'), 'restore', backup):.0f} s"],
+    ]
+    harness.table(f"Operating {options.stored:,} submissions on {lab.database}", ["", "measured"], rows)
+
+
+def scrape(client, server):
     return client.get(f"{server.url}/metrics").raise_for_status().elapsed.total_seconds()
 
 
-def _timed(server, *arguments):
+def timed(server, *arguments):
     started = time.monotonic()
-    result = server.run(*arguments, cwd=ROOT, env={"PYTHONPATH": str(ROOT)})
-    if result.returncode:
-        raise SystemExit(result.stderr)
+    harness.succeed(server, *arguments)
     return time.monotonic() - started
 
 

@@ -25,6 +25,7 @@ import benchmarks.spam_setup  # noqa: F401
 # isort: split
 from django.db import transaction
 
+from benchmarks.harness import table
 from forms.models import Form, Site, Submission
 from forms.models.spam import FittedFilter, SpamFilter
 from forms.spam import background
@@ -285,12 +286,6 @@ def post_of(text):
 
 def verdict_on(form, text):
     return judge(form, data=post_of(text), honeypots={}, origin=None, visitor="visitor")
-
-
-def table(title, heads, rows):
-    print(f"\n## {title}\n")
-    for cells in (heads, ["---"] * len(heads), *rows):
-        print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""What intake is measured against: plain views, on Lobsite's own web server, database settings and tables."""
+"""What Lobsite is measured against: the plain ways to do its jobs, with its own server, settings and tables."""

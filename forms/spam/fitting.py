@@ -26,9 +26,9 @@ PASSES = 6
 WORST = 10
 WORST_OWN = 3
 OWN_SLACK = 0.15
-# A model with few labels mistakes the topics of its spam for its nature, so it has to be surer: by this much over
-# the square root of their number.
-CAUTION = 6.0
+# A model with few labels mistakes the topics of its spam for its nature, so it has to be surer. This margin is
+# about 1 at 50 labels, 0.4 at 200 and 0.2 at 600.
+CAUTION, CAUTION_DECAY = 13.5, 2 / 3
 # So must one that has seen no real mail resembling the spam, as when the two are in different languages. This is
 # halved when FAMILIAR of the NEAREST most spam-like legitimate examples are the site's own.
 STRANGENESS = 0.3
@@ -141,4 +141,4 @@ def _doubt(unseen: list[tuple[Kind, float]]) -> float:
     labels = sum(kind in (Kind.SPAM, Kind.NOT_SPAM) for kind, _ in unseen)
     nearest = sorted((pair for pair in unseen if pair[0] is not Kind.SPAM), key=itemgetter(1))[-NEAREST:]
     own_count = sum(kind is not Kind.BACKGROUND for kind, _ in nearest)
-    return CAUTION / math.sqrt(labels) + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)
+    return CAUTION / math.pow(labels, CAUTION_DECAY) + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)

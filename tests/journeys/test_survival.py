@@ -47,7 +47,7 @@ def test_no_acknowledged_post_is_lost_under_kill_9(start_server, receiver):
 
     account = chaos.run(
         server,
-        forms,
+        [form.post_url for form in forms],
         lambda: [each.event["id"] for each in receiver.requests],
         posts=200,
         kills=4,

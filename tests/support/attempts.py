@@ -17,5 +17,7 @@ def make_tried_delivery(form, attempts=1, **attempt_fields):
     )
     failure = {"host": form.endpoint.host, "duration_ms": 20, "status_code": 500, "error": "HTTP 500"}
     for number in range(1, attempts + 1):
-        Attempt.objects.create(delivery=delivery, number=number, started_at=timezone.now(), **failure | attempt_fields)
+        Attempt.objects.create(
+            delivery=delivery, number=number, **{"started_at": timezone.now()} | failure | attempt_fields
+        )
     return delivery

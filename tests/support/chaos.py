@@ -12,10 +12,12 @@ import httpx
 import psutil
 
 from tests.support.waiting import wait_until
-from webhooks.models import Delivery
 
 SETTINGS = {"rate_limit": 1_000_000, "webhook_retry_seconds": "1,1,1,1,1"}
 VISITORS = 4
+
+_PENDING = "SELECT 1 FROM webhooks_delivery WHERE status = 'pending' LIMIT 1"
+_STATUSES = "SELECT s.public_id, d.status FROM webhooks_delivery d JOIN forms_submission s ON s.id = d.submission_id"
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def holds_senders_lock(process):
     return False
 
 
-def run(server, forms, arrived_ids, *, posts, kills, seed, per_second=None):
+def run(server, post_urls, arrived_ids, *, posts, kills, seed, per_second=None):
     """`arrived_ids()` gives the submission id of each request that the receiver has had."""
     dice, acknowledged, done = random.Random(seed), [], Counter()
     plan = [KILLS[number % len(KILLS)] for number in range(kills)]
@@ -72,7 +74,7 @@ def run(server, forms, arrived_ids, *, posts, kills, seed, per_second=None):
         with httpx.Client(timeout=30) as client:
             for number in numbers:
                 gate.wait_for_turn(number)
-                acknowledged.append(_post_until_answered(client, forms[number % len(forms)], number))
+                acknowledged.append(_post_until_answered(client, post_urls[number % len(post_urls)], number))
                 time.sleep(VISITORS / per_second if per_second else 0)
 
     with ThreadPoolExecutor(VISITORS) as pool, contextlib.closing(gate):
@@ -87,16 +89,16 @@ def run(server, forms, arrived_ids, *, posts, kills, seed, per_second=None):
     for finished in visits:
         finished.result()
 
-    wait_until(lambda: not Delivery.objects.filter(status="pending").exists(), "deliveries to end", seconds=600)
+    wait_until(lambda: not server.query(_PENDING), "deliveries to end", seconds=600)
     arrivals = Counter(arrived_ids())
-    statuses = dict(Delivery.objects.values_list("submission__public_id", "status"))
+    statuses = dict(server.query(_STATUSES))
     return Account(
         acknowledged=len(set(acknowledged)),
         delivered=sum(statuses.get(id) == "delivered" and id in arrivals for id in acknowledged),
         duplicated=sum(arrivals[id] > 1 for id in acknowledged),
         failed=sum(statuses.get(id) == "failed" for id in acknowledged),
         lost=sum(statuses.get(id) != "failed" and id not in arrivals for id in acknowledged),
-        most_attempts=max(Delivery.objects.values_list("attempt_count", flat=True)),
+        most_attempts=server.query("SELECT max(attempt_count) FROM webhooks_delivery")[0][0],
         kills=done,
     )
 
@@ -120,10 +122,10 @@ class _Gate:
             self.open_next()
 
 
-def _post_until_answered(client, form, number):
+def _post_until_answered(client, url, number):
     def post():
         with contextlib.suppress(httpx.TransportError):
-            return client.post(form.post_url, data={"message": f"Order {number}"}).json().get("id")
+            return client.post(url, data={"message": f"Order {number}"}).json().get("id")
 
     return wait_until(post, "a post to be acknowledged")
 

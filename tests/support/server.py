@@ -2,10 +2,12 @@
 
 import contextlib
 import os
+import sqlite3
 import subprocess
 from pathlib import Path
 
 import psutil
+import psycopg
 
 from tests.support.environment import free_port, shared_environment
 from tests.support.programs import LOBSITE
@@ -73,6 +75,12 @@ class Server:
         if self.process is None or self.process.poll() is not None:
             return []
         return [psutil.Process(self.process.pid), *self.process.children(recursive=True)]
+
+    def query(self, statement):
+        url = self.env["LOBSITE_DATABASE_URL"]
+        database = psycopg.connect(url) if url else sqlite3.connect(self.data_dir / "lobsite.sqlite3")
+        with contextlib.closing(database):
+            return database.execute(statement).fetchall()
 
     def run(self, *arguments, env=None, **options):
         """Another `lobsite` command, with this server's settings."""

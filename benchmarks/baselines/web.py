@@ -1,4 +1,4 @@
-"""python -m benchmarks.baselines bare|drf PORT"""
+"""python -m benchmarks.baselines.web bare|drf PORT"""
 
 import logging
 import os

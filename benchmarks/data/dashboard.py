@@ -1,17 +1,14 @@
-"""Fills the dashboard benchmark's database. It runs in `lobsite manage shell`, with the settings of that server."""
+"""One form with a month of varied submissions."""
 
 import itertools
-import json
 import random
 from datetime import timedelta
 
-from django.db import connection, transaction
-from django.test import Client
+from django.db import transaction
 from django.utils import timezone
 
-from forms import counts, search
+from benchmarks.data.rows import catch_up, session_of, settle
 from forms.models import Submission
-from forms.models.counts import CountChange
 from tests.support.factories import make_form, make_site
 from webhooks.models import Delivery
 
@@ -37,20 +34,11 @@ def fill(rows):
     form = make_form(make_site(slug="bench"), webhook="https://127.0.0.1:1/")
     made = _submissions(form, rows)
     _store(form, itertools.islice(made, rows - FRESH))
-    while CountChange.objects.exists():
-        counts.add_up_changes()
-    while search.is_behind():
-        search.index_new()
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            # Autovacuum would have, long since.
-            cursor.execute("VACUUM ANALYZE")
+    catch_up()
+    settle()
     _store(form, made)
-
-    client = Client()
-    client.force_login(form.site.owner)
     middle = form.submissions.filter(status="accepted").order_by("pk")[rows // 2]
-    print(json.dumps({"session": client.session.session_key, "submission": middle.public_id}))
+    return {"session": session_of(form.site.owner), "submission": middle.public_id}
 
 
 def _submissions(form, rows):

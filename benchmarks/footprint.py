@@ -1,0 +1,84 @@
+"""What `lobsite serve` takes with its default workers: time to start, memory and processor when idle, and a soak.
+
+    python -m benchmarks.footprint [--database sqlite|postgres] [--soak [MINUTES]]
+
+Memory is the proportional set size of all its processes, so this needs Linux. PostgreSQL's own is not counted.
+"""
+
+import contextlib
+import itertools
+import sys
+import time
+
+import httpx
+
+from benchmarks import harness
+from benchmarks.receivers import SETTINGS, Receivers
+from tests.support.waiting import wait_until
+
+# Long enough to take in the tasks that run every minute.
+IDLE_SECONDS = 60
+POSTS_A_SECOND = 50
+
+
+def main():
+    parser = harness.new_parser(__doc__)
+    parser.add_argument("--soak", type=int, nargs="?", default=0, const=10, metavar="MINUTES")
+    harness.on_each_database(run, parser.parse_args())
+
+
+def run(lab, options):
+    client = lab.enter_context(httpx.Client(trust_env=False))
+    server = lab.server("serve", **SETTINGS, rate_limit=1_000_000)
+    rows = [["ready, the first time", f"{seconds_to_ready(server, client):.1f} s"]]
+    server.stop()
+    # Or the last run's heartbeat would answer for this one.
+    harness.call(server, "webhooks.forget_heartbeats")
+    rows.append(["ready, after a restart", f"{seconds_to_ready(server, client):.1f} s"])
+    time.sleep(5)
+    before = harness.cpu_seconds(server)
+    time.sleep(IDLE_SECONDS)
+    rows.append(["idle processor", f"{(harness.cpu_seconds(server) - before) / IDLE_SECONDS:.1%} of a core"])
+    rows.append(["idle memory", f"{megabytes(server):.0f} MB in {len(server.processes())} processes"])
+    harness.table(f"Footprint on {lab.database}", ["", "measured"], rows)
+    if options.soak:
+        heads = ["minute", "posts", "MB", "× the first minute"]
+        harness.table(f"Soak on {lab.database}", heads, soak(lab, server, client, options.soak))
+
+
+def seconds_to_ready(server, client):
+    def is_ready():
+        with contextlib.suppress(httpx.TransportError):
+            return client.get(f"{server.url}/readyz").is_success
+
+    began = time.monotonic()
+    server.start(wait=False)
+    wait_until(is_ready, "/readyz")
+    return time.monotonic() - began
+
+
+def soak(lab, server, client, minutes):
+    """Each post has its own text and visitor, and becomes a webhook."""
+    receivers = lab.enter_context(Receivers())
+    harness.call(server, "webhooks.make_sites", {"soak": [receivers.url(after=0.2)]})
+    began, numbers, sizes = time.monotonic(), itertools.count(1), []
+    for minute in range(1, minutes + 1):
+        for number in itertools.islice(numbers, 60 * POSTS_A_SECOND):
+            time.sleep(max(0, began + number / POSTS_A_SECOND - time.monotonic()))
+            message = {"message": f"Order {number}. " + "Please send it to the usual address. " * 6}
+            message["message"] += "".join(chr(ord("a") + int(digit)) for digit in str(number))
+            visitor = {"X-Forwarded-For": f"10.0.{number // 256 % 256}.{number % 256}"}
+            client.post(f"{server.url}/f/soak/0", data=message, headers=visitor).raise_for_status()
+        sizes.append(megabytes(server))
+        yield minute, number, f"{sizes[-1]:.0f}", f"{sizes[-1] / sizes[0]:.2f}"
+    wait_until(lambda: len(receivers.arrivals) >= number, "every webhook")
+    if len(receivers.arrivals) != number:
+        sys.exit(f"{number} posted, {len(receivers.arrivals)} arrived")
+
+
+def megabytes(server):
+    return sum(process.memory_full_info().pss for process in server.processes()) / 1e6
+
+
+if __name__ == "__main__":
+    main()
