@@ -15,7 +15,7 @@ from django.contrib.auth.models import Permission
 
 from forms.counts import count_by_form
 from forms.models import Submission, Upload
-from forms.models.spam import SpamFilter
+from forms.models.spam import FittedFilter, SpamFilter
 from lobsite.dispatch import announce
 from lobsite.operations.backups.saving import save_backup
 from tests.support.bucket import make_bucket
@@ -104,7 +104,7 @@ def test_every_row_survives_a_move_to_the_other_database(request, new_server, fo
     source = follow(new_server())
     form = make_form(webhook="https://hooks.example.com/x")
     announce(make_submission(form, {"z": "김민준 🦞\r\n\\", "a": [1, 2.5, None, {"y": True, "b": "\ufffd"}]}))
-    SpamFilter.objects.create(site=form.site, weights=bytes(range(256)))
+    FittedFilter.objects.create(spam_filter=SpamFilter.objects.create(site=form.site), model=bytes(range(256)))
     TOTP.activate(form.site.owner, "TOTPSECRET")
     form.site.owner.user_permissions.add(Permission.objects.first())
     # The folder stays, as it would on a real machine, unless it has to be empty of a database.
