@@ -1,3 +1,3 @@
-lobsite login --url https://lobsite.example
+lobsite login https://lobsite.example
 lobsite pull --site quiet-fox-4821
 lobsite deploy

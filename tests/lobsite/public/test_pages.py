@@ -7,9 +7,11 @@ from xml.etree import ElementTree
 
 import pytest
 import stripe
+import typer
 from django.utils import translation
 
 from forms.options import FormOptions
+from lobsite.cli.main import app
 from lobsite.manifest.reading import read_manifest
 from lobsite.public import examples
 from lobsite.public.amounts import duration, size
@@ -116,6 +118,13 @@ def test_it_shows_a_lobsite_toml_that_deploys_and_explains_every_key(client):
     assert list(read_manifest(code_blocks(response)[1].encode()).forms) == ["contact"]
     explained = re.findall(r"<tr><td><code>(\w+)</code>", response.text)
     assert explained == [field.name for field in fields(FormOptions)]
+
+
+def test_it_shows_commands_that_the_client_takes(client):
+    commands = typer.main.get_command(app).commands
+    lines = [line.split() for line in code_blocks(client.get("/docs/forms/"))[2].splitlines()]
+    parsed = [commands[name].make_context(name, arguments).info_name for _, name, *arguments in lines]
+    assert parsed == ["login", "pull", "deploy"]
 
 
 @pytest.mark.parametrize(("signup", "is_offered"), [("open", True), ("invite", False)])
