@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Field, Model
 from django.db.models.expressions import Col
 
@@ -20,7 +21,7 @@ M = TypeVar("M", bound=Model)
 
 def select(statement: str, *values: Value) -> list[tuple[Any, ...]]:
     connection = connections[DEFAULT_DB_ALIAS]
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(statement, _adapted(connection, values))
         rows: list[tuple[Any, ...]] = cursor.fetchall()
         return rows
@@ -32,7 +33,7 @@ def upsert(statement: str, *values: Value) -> bool:
     if not connection.in_atomic_block:
         with transaction.atomic():
             return upsert(statement, *values)
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(statement, _adapted(connection, values))
         return bool(cursor.rowcount)
 
@@ -42,7 +43,7 @@ def insert(row: M) -> M:
     connection = connections[DEFAULT_DB_ALIAS]
     statement, fields = _insertion(type(row))
     values = [field.get_db_prep_save(field.pre_save(row, add=True), connection) for field in fields]
-    with connection.cursor() as cursor:
+    with _cursor(connection) as cursor:
         cursor.execute(statement, values)
         [(row.pk,)] = cursor.fetchall()
     row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
@@ -68,6 +69,15 @@ def instances(row: Sequence[Any], *models: type[Model]) -> list[Any]:
         instance = model.from_db(DEFAULT_DB_ALIAS, (), own)
         found.append(None if instance.pk is None else instance)
     return found
+
+
+def _cursor(connection: Any) -> CursorWrapper:
+    """On PostgreSQL it prepares its statements, which Django's own cursors never do. Planning was half their cost."""
+    cursor: CursorWrapper = connection.cursor()
+    if connection.vendor == "postgresql":
+        connection.connection.prepare_threshold = 0
+        cursor.cursor = connection.Database.Cursor(connection.connection)
+    return cursor
 
 
 def _adapted(connection: BaseDatabaseWrapper, values: Sequence[Value]) -> list[Value]:

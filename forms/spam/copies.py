@@ -9,6 +9,7 @@ from forms.spam.features import SKETCH_SIZE
 
 NEAR = 2 / 3
 
+_HALF = SKETCH_SIZE // 2
 _HASH_BYTES, _OWNER_BYTES = 4, 2
 
 
@@ -26,8 +27,14 @@ class Copies:
         return hashes.tobytes() + owners.tobytes()
 
     def likeness(self, sketch: Sequence[int]) -> float:
-        """About what share of the longer text the nearest message has in common with this one."""
+        """About what share of the longer text the nearest message has in common with this one. 0 if far from NEAR."""
+        # Most texts have already missed too many hashes halfway through.
+        if self._most_shared(sketch[:_HALF]) + _HALF < NEAR * SKETCH_SIZE:
+            return 0
+        return self._most_shared(sketch) / SKETCH_SIZE
+
+    def _most_shared(self, values: Sequence[int]) -> int:
         owners = array("H")
-        for value in sketch:
+        for value in values:
             owners += self._owners[bisect_left(self._hashes, value) : bisect_right(self._hashes, value)]
-        return max(Counter(owners).values(), default=0) / SKETCH_SIZE
+        return max(Counter(owners).values(), default=0)

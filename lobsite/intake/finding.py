@@ -33,6 +33,8 @@ def find_form(slug: str, name: str) -> Form:
         raise Refused(NO_FORM)
     form: Form = found
     form.site = site
+    if endpoint:
+        endpoint.form = form
     # Assigning None would forget that there is none, and each post would look again.
     Form.endpoint.related.set_cached_value(form, endpoint)
     Site.spam_filter.related.set_cached_value(site, spam_filter)

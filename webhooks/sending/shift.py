@@ -26,8 +26,8 @@ SHIFT_SECONDS = 60
 OVERTIME_SECONDS = 45
 # Staying a moment keeps connections warm between the posts of a burst.
 LINGER_SECONDS = 1.0
-# Each round costs the same few statements however many attempts it holds.
-ROUND_SECONDS = 0.025
+# Each round costs the same few statements however many attempts it holds, so a full window takes longer rounds.
+ROUND_SECONDS, FULL_ROUND_SECONDS = 0.025, 0.075
 RECOVERY_SECONDS = 1
 OUTAGE_SECONDS = 0.5
 
@@ -54,7 +54,7 @@ class _Shift:
 
     def work(self, turn: IO[str], linger: float) -> None:
         while time.monotonic() - self._began < SHIFT_SECONDS and not stopping.is_announced():
-            with _round():
+            with _round(self._window.load):
                 self._record()
                 self._claim()
             if not self._is_busy() and time.monotonic() - self._busy_at >= linger:
@@ -64,7 +64,7 @@ class _Shift:
         fcntl.flock(turn, fcntl.LOCK_UN)
         needs_timer = True
         while (needs_timer or self._is_busy()) and time.monotonic() - self._began < SHIFT_SECONDS + OVERTIME_SECONDS:
-            with _round():
+            with _round(self._window.load):
                 needs_timer |= self._record()
                 if needs_timer:
                     _set_timer()
@@ -93,7 +93,7 @@ class _Shift:
 
 
 @contextmanager
-def _round() -> Iterator[None]:
+def _round(load: float) -> Iterator[None]:
     began = time.monotonic()
     try:
         yield
@@ -101,7 +101,7 @@ def _round() -> Iterator[None]:
         logger.warning("The webhook sender waits for the database: %s", type(error).__name__)
         connection.close()
         time.sleep(OUTAGE_SECONDS)
-    time.sleep(max(0, began + ROUND_SECONDS - time.monotonic()))
+    time.sleep(max(0, began + max(ROUND_SECONDS, FULL_ROUND_SECONDS * load) - time.monotonic()))
 
 
 def _set_timer() -> None:

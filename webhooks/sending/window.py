@@ -42,6 +42,10 @@ class Window:
     def free(self) -> int:
         return WIDTH - self.in_flight
 
+    @property
+    def load(self) -> float:
+        return self.in_flight / WIDTH
+
     def start(self, jobs: list[Job]) -> None:
         self.in_flight += len(jobs)
         self._loop.call_soon_threadsafe(self._start, jobs)

@@ -1,7 +1,9 @@
+import re
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,6 +19,16 @@ HI = {"message": "Hi"}
 
 def counted(form):
     return {(found.reason, found.detail): found.count for found in refusals.recent([form], form.created_at)}
+
+
+def test_it_reads_the_form_and_all_that_belongs_to_it_at_once(db):
+    form = make_form(webhook="https://example.com/hook")
+    with CaptureQueriesContext(connection) as queries:
+        assert post(form, HI).status_code == 200
+    reads = [
+        query["sql"] for query in queries if re.search(r'FROM "?(forms_site|forms_form|webhooks_end)', query["sql"])
+    ]
+    assert len(reads) == 1
 
 
 @pytest.mark.parametrize("path", ["/f/{}/contact", "/f/{}/contact/", "/p/{}/f/contact", "/p/{}/f/contact/"])
