@@ -74,7 +74,8 @@ def instances(row: Sequence[Any], *models: type[Model]) -> list[Any]:
 def _cursor(connection: Any) -> CursorWrapper:
     """On PostgreSQL it prepares its statements, which Django's own cursors never do. Planning was half their cost."""
     cursor: CursorWrapper = connection.cursor()
-    if connection.vendor == "postgresql":
+    # psycopg keeps no text of a prepared statement, so Django's query log would have a blank for it.
+    if connection.vendor == "postgresql" and not connection.queries_logged:
         connection.connection.prepare_threshold = 0
         cursor.cursor = connection.Database.Cursor(connection.connection)
     return cursor
