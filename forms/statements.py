@@ -1,7 +1,7 @@
-"""Runs the statements that every post needs. Each is valid on SQLite and on PostgreSQL.
+"""Runs the statements that every post, or every round of the sender, needs. Each is valid on both databases.
 
 They are written by hand, because the ORM takes several times longer to build one than the database takes to run it,
-and can't express a conditional upsert. Anything that does not run for every post belongs to the ORM.
+and can't express a conditional upsert. Anything that runs less often belongs to the ORM.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,9 +19,10 @@ Value = str | int | datetime | None
 M = TypeVar("M", bound=Model)
 
 
-def select(statement: str, *values: Value) -> list[tuple[Any, ...]]:
+def select(statement: str, *values: Value, prepared: bool = True) -> list[tuple[Any, ...]]:
+    """A statement whose best plan depends on its values, or on the size of a backlog, must not be `prepared`."""
     connection = connections[DEFAULT_DB_ALIAS]
-    with _cursor(connection) as cursor:
+    with _cursor(connection) if prepared else connection.cursor() as cursor:
         cursor.execute(statement, _adapted(connection, values))
         rows: list[tuple[Any, ...]] = cursor.fetchall()
         return rows

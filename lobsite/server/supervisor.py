@@ -105,6 +105,8 @@ def _load_before_forking() -> None:
         pydoc.locate(task)
     # Else the collector's first pass in each child would copy all of it.
     gc.freeze()
+    # At Python's 700, a busy sender spends a tenth of its time looking through requests that are still in flight.
+    gc.set_threshold(20_000)
 
 
 def _start_web(bind: Bind) -> tuple[Group, Trouble]:

@@ -1,7 +1,5 @@
 """Opens connections. The address rules are applied here, to the very addresses that are dialled."""
 
-import asyncio
-import ssl
 from collections.abc import Awaitable, Callable, Iterable
 from itertools import zip_longest
 from typing import Any
@@ -33,27 +31,10 @@ class Dialler(httpcore.AsyncNetworkBackend):
         *others, last = _alternating(await self._look_up(host))
         for address in others:
             try:
-                return _Plain(await self._network.connect_tcp(address, port, SECONDS_PER_ADDRESS))
-            except (httpcore.ConnectError, httpcore.ConnectTimeout):
+                return await self._network.connect_tcp(address, port, SECONDS_PER_ADDRESS)
+            except httpcore.ConnectError:
                 continue
-        return _Plain(await self._network.connect_tcp(last, port))
-
-
-class _Plain(httpcore.AsyncNetworkStream):
-    """A connection before TLS. httpcore would leave it open when the deadline cuts the handshake short."""
-
-    def __init__(self, stream: httpcore.AsyncNetworkStream) -> None:
-        self._stream = stream
-
-    async def start_tls(
-        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
-    ) -> httpcore.AsyncNetworkStream:
-        try:
-            # No certificate names a host with its final dot.
-            return await self._stream.start_tls(ssl_context, server_hostname and server_hostname.removesuffix("."))
-        except asyncio.CancelledError:
-            await self._stream.aclose()
-            raise
+        return await self._network.connect_tcp(last, port)
 
 
 def _alternating(addresses: list[str]) -> list[str]:

@@ -23,6 +23,7 @@ from webhooks.addresses import RefusedAddress, check_url
 from webhooks.resolving import Resolver, checked_addresses, system_resolver
 from webhooks.sending import reasons
 from webhooks.sending.dialling import Dialler, Lookup
+from webhooks.sending.sockets import Sockets
 from webhooks.timetable import DEADLINE
 
 REPLY_KEPT_BYTES = 2048
@@ -73,7 +74,7 @@ class _Line(httpx.AsyncHTTPTransport):
 class Transport:
     def __init__(self, resolve: Resolver = system_resolver, network: httpcore.AsyncNetworkBackend | None = None):
         self._resolve = resolve
-        self._network = network or httpcore.AnyIOBackend()
+        self._network = network or Sockets()
         self._threads = ThreadPoolExecutor(LOOKUP_THREADS)
         self._idle: defaultdict[bytes, list[_Line]] = defaultdict(list)
         self._checked = cache(lambda url: check_url(url, settings.WEBHOOK_ALLOW_NETWORKS))

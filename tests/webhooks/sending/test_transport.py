@@ -17,6 +17,7 @@ import trustme
 from tests.support.environment import AUTHORITY, free_port
 from tests.support.receiver import Receiver
 from webhooks.sending import dialling, transport
+from webhooks.sending.sockets import Sockets
 from webhooks.sending.transport import Transport
 
 
@@ -61,6 +62,11 @@ def drip(start):
             handler.wfile.write(b"x")
 
     return answer
+
+
+def continue_for_ever(handler):
+    while not handler.server.closing.is_set():
+        handler.wfile.write(b"HTTP/1.1 100 Continue\r\n\r\n" * 1000)
 
 
 def reset(handler):
@@ -115,7 +121,7 @@ def test_it_follows_no_redirect(receiver):
 
 def test_the_deadline_covers_every_stage():
     """With the real ten seconds, so all the cases share one wait."""
-    stalls = [hang, drip(b"HTTP/1.1 200 OK\r\nX-Slow: ")]
+    stalls = [hang, drip(b"HTTP/1.1 200 OK\r\nX-Slow: "), continue_for_ever]
     never = threading.Event()
     with contextlib.ExitStack() as stack:
         stack.callback(never.set)
@@ -131,7 +137,7 @@ def test_the_deadline_covers_every_stage():
             resolve=lambda host: never.wait() and [],
         )
 
-        assert [(outcome.status_code, outcome.error) for outcome in outcomes] == [(None, "no answer in 10 s")] * 4
+        assert [(outcome.status_code, outcome.error) for outcome in outcomes] == [(None, "no answer in 10 s")] * 5
         with no_handshake.accept()[0] as abandoned:
             abandoned.settimeout(60)
             # Reading to the end shows that the sender closed it.
@@ -254,6 +260,33 @@ def test_a_kept_connection_that_dies_costs_no_attempt(receiver):
     assert [outcome.error for outcome in post_all(*[receiver.url] * 3)] == ["", "", ""]
 
 
+def test_what_an_idle_connection_is_told_is_no_answer_to_the_next_request(receiver):
+    answered, told = threading.Event(), threading.Event()
+
+    def answer_and_time_out(handler):
+        handler.reply(200)
+        answered.wait()
+        handler.reply(408)
+        told.set()
+
+    async def twice(sender):
+        await sender.post(receiver.url, {}, b"{}")
+        answered.set()
+        told.wait()
+        return await sender.post(receiver.url, {}, b"{}")
+
+    receiver.answers = [answer_and_time_out]
+
+    assert run(twice).status_code == 200
+
+
+def test_it_sends_a_body_that_is_larger_than_the_sockets_buffers(receiver):
+    body = bytes(range(256)) * 40_000
+
+    assert run(lambda sender: sender.post(receiver.url, {}, body)).error == ""
+    assert receiver.requests[0].body == body
+
+
 def test_a_connection_verified_for_one_name_serves_no_other(receiver):
     outcomes = post_all(named(receiver), named(receiver, "other.example"), resolve=to_loopback)
 
@@ -265,12 +298,12 @@ def test_it_verifies_a_name_with_a_final_dot(receiver):
 
 
 def test_it_passes_over_dead_addresses(receiver, settings, monkeypatch):
-    class BlackHole(httpcore.AnyIOBackend):
+    class BlackHole(Sockets):
         async def connect_tcp(self, host, port, timeout=None):
             if host == "127.0.0.1":
                 return await super().connect_tcp(host, port)
             await asyncio.sleep(timeout)
-            raise httpcore.ConnectTimeout if host == "127.0.0.2" else httpcore.ConnectError
+            raise httpcore.ConnectError
 
     monkeypatch.setattr(dialling, "SECONDS_PER_ADDRESS", 0.01)
     settings.WEBHOOK_ALLOW_NETWORKS = [ip_network("127.0.0.0/8")]

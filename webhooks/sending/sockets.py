@@ -1,0 +1,105 @@
+"""TLS connections for httpcore, straight on non-blocking sockets.
+
+httpcore's own backend does TLS in Python, through anyio's layers, which took a third of the time of a delivery.
+Nothing here times out by itself: the attempt's deadline cancels it.
+"""
+
+import asyncio
+import select
+import socket
+import ssl
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import httpcore
+
+T = TypeVar("T")
+
+
+class Sockets(httpcore.AsyncNetworkBackend):
+    async def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,
+        local_address: str | None = None,
+        socket_options: Iterable[Any] | None = None,
+    ) -> httpcore.AsyncNetworkStream:
+        """`host` is an IP address."""
+        try:
+            plain = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+            try:
+                plain.setblocking(False)
+                plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                async with asyncio.timeout(timeout):
+                    await asyncio.get_running_loop().sock_connect(plain, (host, port))
+            except BaseException:
+                plain.close()
+                raise
+        except OSError as error:
+            raise httpcore.ConnectError from error
+        return _Stream(plain)
+
+
+class _Stream(httpcore.AsyncNetworkStream):
+    def __init__(self, plain: socket.socket) -> None:
+        self._socket = plain
+
+    async def start_tls(
+        self, ssl_context: ssl.SSLContext, server_hostname: str | None = None, timeout: float | None = None
+    ) -> httpcore.AsyncNetworkStream:
+        # No certificate names a host with its final dot.
+        name = server_hostname and server_hostname.removesuffix(".")
+        try:
+            self._socket = ssl_context.wrap_socket(self._socket, server_hostname=name, do_handshake_on_connect=False)
+            await self._retrying(self._socket.do_handshake)
+        except BaseException as error:
+            # Also when the deadline cuts the handshake short, as httpcore would leave the socket open.
+            self._socket.close()
+            if isinstance(error, OSError):
+                raise httpcore.ConnectError from error
+            raise
+        return self
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        # Always gives way first, or a receiver that never stops sending would hold the loop and outlast the deadline.
+        await asyncio.sleep(0)
+        try:
+            return await self._retrying(self._socket.recv, max_bytes)
+        except OSError as error:
+            raise httpcore.ReadError from error
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        rest = memoryview(buffer)
+        try:
+            while rest:
+                rest = rest[await self._retrying(self._socket.send, rest) :]
+        except OSError as error:
+            raise httpcore.WriteError from error
+
+    async def aclose(self) -> None:
+        self._socket.close()
+
+    def get_extra_info(self, info: str) -> Any:
+        """httpcore drops an idle connection that has something to read, which is how it learns of a close."""
+        if info != "is_readable":
+            return None
+        poll = select.poll()
+        poll.register(self._socket, select.POLLIN)
+        return bool(poll.poll(0))
+
+    async def _retrying(self, operation: Callable[..., T], *arguments: Any) -> T:
+        loop = asyncio.get_running_loop()
+        while True:
+            try:
+                return operation(*arguments)
+            except ssl.SSLWantReadError:
+                watch, unwatch = loop.add_reader, loop.remove_reader
+            except ssl.SSLWantWriteError:
+                watch, unwatch = loop.add_writer, loop.remove_writer
+            ready, descriptor = asyncio.Event(), self._socket.fileno()
+            watch(descriptor, ready.set)
+            try:
+                await ready.wait()
+            finally:
+                unwatch(descriptor)
