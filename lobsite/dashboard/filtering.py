@@ -38,7 +38,7 @@ class InboxFilter(forms.Form):
         label="Search",
         required=False,
         max_length=MAX_QUERY_CHARACTERS,
-        widget=forms.SearchInput({"placeholder": "Search submissions", "dir": "auto"}),
+        widget=forms.SearchInput({"placeholder": "Search", "dir": "auto"}),
         error_messages={"max_length": f"A search can be {MAX_QUERY_CHARACTERS} characters long at most."},
     )
     since = _day_field("From")
