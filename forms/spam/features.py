@@ -4,27 +4,23 @@ Lessons store these hashes and may outlive their text, so a change here must go 
 """
 
 import re
+import struct
 from dataclasses import dataclass
 from itertools import pairwise
 from zlib import crc32
 
 from forms.spam.text import MAX_MESSAGE_CHARACTERS, fold
 
-BUCKETS = 1 << 18
+# A run's bucket is its remainder. Primes just below a power of two collide on text; this one spreads it as CRC-32 does.
+BUCKETS = 261_431
 SKETCH_SIZE = 48
 
-_MASK = BUCKETS - 1
 _LINK = re.compile(r"(?:https?://|www\.)\S+")
 _ADDRESS = re.compile(r"@[^@.]+\.|\.(?:com|net|org)\b|\.[a-z]{2,6}/")
 _PHONE = re.compile(r"[+(]{0,2}\d(?:[ ().-]{0,2}\d){6,}")
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"\w+|[^\w\s]")
 _ONLY_A_LINK = "\x01"
-# Runs of two, three and four characters of UTF-16. They need no spaces, so they suit any script.
-_RUNS = {
-    length: [slice(start, start + 2 * length) for start in range(0, 2 * MAX_MESSAGE_CHARACTERS, 2)]
-    for length in (2, 3, 4)
-}
 
 
 @dataclass(frozen=True)
@@ -40,20 +36,21 @@ def read(message: str) -> Reading:
     if not text:
         return Reading([], {bucket(_ONLY_A_LINK)} if _LINK.search(message) else set(), [])
     words = _WORD.findall(text)
-    encoded = f" {text} ".encode("utf-16-le")
-    longest = _hashed_runs(encoded, 4)
-    hashes = longest.union(
-        _hashed_runs(encoded, 3),
-        _hashed_runs(encoded, 2),
-        map(crc32, map(str.encode, words)),
-        map(crc32, map(str.encode, map(" ".join, pairwise(words)))),
+    # Runs of four, three and two characters need no spaces, so they suit any script.
+    runs = _runs_of_four(f"\0\0 {text} ")
+    longest = {run % BUCKETS for run in runs}
+    features = longest.union(
+        [(run >> 16) % BUCKETS for run in runs],
+        [(run >> 32) % BUCKETS for run in runs],
+        map(bucket, words),
+        map(bucket, map(" ".join, pairwise(words))),
     )
     sketch = sorted(longest)[:SKETCH_SIZE] if len(longest) >= SKETCH_SIZE else []
-    return Reading(words, {value & _MASK for value in hashes}, sketch)
+    return Reading(words, features, sketch)
 
 
 def bucket(word: str) -> int:
-    return crc32(word.encode()) & _MASK
+    return crc32(word.encode()) % BUCKETS
 
 
 def masked(message: str) -> str:
@@ -68,5 +65,10 @@ def without_links(message: str) -> str:
     return " ".join(text.split())
 
 
-def _hashed_runs(encoded: bytes, length: int) -> set[int]:
-    return {crc32(encoded[run]) for run in _RUNS[length][: max(len(encoded) // 2 - length + 1, 0)]}
+def _runs_of_four(text: str) -> list[int]:
+    """Every four units of its UTF-16 as one number, which is quicker to hash than a slice. The first unit is lowest."""
+    encoded = text.encode("utf-16-le")
+    runs: list[int] = []
+    for start in (0, 2, 4, 6):
+        runs += struct.unpack_from(f"<{(len(encoded) - start) // 8}Q", encoded, start)
+    return runs

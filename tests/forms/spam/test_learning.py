@@ -75,8 +75,8 @@ def test_it_learns_what_spam_reads_like_and_says_which_words_told():
     assert not verdict_on(make_form(), NEW_PITCH).reasons
 
     # Somewhere between an enquiry and a pitch lies a message that is delivered with a badge.
-    model, words = learned_for(form).model, NEW_PITCH.split()
-    blends = [" ".join([ENQUIRIES[2], *words[:count]]) for count in range(len(words))]
+    model = learned_for(form).model
+    blends = [f"{ENQUIRIES[2]} {NEW_PITCH[:length]}" for length in range(len(NEW_PITCH))]
     borderline = next(text for text in blends if SUSPICIOUS < model.score(read(text).features) <= SPAM)
     verdict = verdict_on(form, borderline)
     assert (verdict.is_spam, verdict.suspicious) == (False, True)
