@@ -19,12 +19,14 @@ from django_q.conf import Conf, logger
 from django_q.models import OrmQ
 from django_q.tasks import async_task
 
-from forms.statements import upsert
+from forms.statements import select, upsert
 
 TIMER_KEY = "timers"
 BATCH = 5000
 
 _WAKE = 'INSERT INTO django_q_ormq ("key", payload, "lock") VALUES (%s, %s, %s)'
+# Asked twenty times a second, so it is most of what an idle server does.
+_DUE = 'SELECT 1 FROM django_q_ormq WHERE "key" = %s AND "lock" <= %s LIMIT 1'
 
 
 def wake(task: str, *args: str | int, at: datetime | None = None) -> None:
@@ -59,7 +61,7 @@ class TimerBroker(ORM):  # type: ignore[misc]
         return super().dequeue()  # type: ignore[no-any-return]
 
     def _has_due(self, key: str) -> bool:
-        return bool(OrmQ.objects.filter(key=key, lock__lte=timezone.now()).exists())
+        return bool(select(_DUE, key, timezone.now()))
 
     @transaction.atomic
     def _start_due_timers(self) -> None:

@@ -18,10 +18,12 @@ from webhooks.timetable import next_attempt_at
 
 RECOVERED_AT_ONCE = 500
 
-# By hand, because bulk_update costs about as much as sending does.
-_END_ATTEMPT = """
-UPDATE webhooks_attempt SET duration_ms = %s, status_code = %s, error = %s, reply = %s
-WHERE delivery_id = %s AND number = %s
+# By hand, because bulk_update costs about as much as sending does. In one statement, because after each this thread
+# must win the interpreter back from the event loop.
+_END_ATTEMPTS = """
+UPDATE webhooks_attempt
+SET duration_ms = column1, status_code = CAST(column2 AS integer), error = column3, reply = column4
+FROM (VALUES {}) AS ended WHERE delivery_id = column5 AND number = column6
 """
 
 
@@ -42,7 +44,8 @@ def record(results: list[Result]) -> None:
     now = timezone.now()
     states = _lock(Delivery.objects.filter(pk__in=[result.job.delivery_id for result in results]))
     with connection.cursor() as cursor:
-        cursor.executemany(_END_ATTEMPT, [_attempt_row(result) for result in results])
+        rows = ", ".join(["(%s, %s, %s, %s, %s, %s)"] * len(results))
+        cursor.execute(_END_ATTEMPTS.format(rows), [value for result in results for value in _attempt_row(result)])
 
     delivered, failed = [], []
     for result in results:
