@@ -27,7 +27,7 @@ OVERTIME_SECONDS = 45
 # Staying a moment keeps connections warm between the posts of a burst.
 LINGER_SECONDS = 1.0
 # Each round costs the same few statements however many attempts it holds, so a full window takes longer rounds.
-ROUND_SECONDS, FULL_ROUND_SECONDS = 0.025, 0.075
+ROUND_SECONDS, FULL_ROUND_SECONDS = 0.025, 0.04
 RECOVERY_SECONDS = 1
 OUTAGE_SECONDS = 0.5
 
