@@ -11,7 +11,7 @@ import time
 from datetime import timedelta
 
 from django.db import connection, transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Count, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
 
@@ -23,6 +23,9 @@ from forms.timers import wake
 MAX_QUERY_CHARACTERS = 200
 # With more candidates than this, walking the list fills a page sooner than sorting them does.
 MAX_CANDIDATES = 10_000
+# On PostgreSQL: how many of the newest rows are tried first, and how many matches are worth reading for their dates.
+NEWEST_ROWS = 2000
+MAX_DATED = 100_000
 # What one transaction indexes, which is how long a post may have to wait for it.
 BATCH_ROWS = 500
 BATCH_CHARACTERS = 50_000
@@ -45,9 +48,11 @@ def search(submissions: QuerySet[Submission], text: str) -> QuerySet[Submission]
     terms = [(phrase or word).strip() for phrase, word in _TERM.findall(folded[:MAX_QUERY_CHARACTERS])]
     if folded and not terms:
         terms = [folded[:MAX_QUERY_CHARACTERS]]
-    if connection.vendor == "sqlite":
-        submissions = submissions.filter(_candidates(terms))
-    return submissions.filter(*(Q(search_text__contains=term) for term in terms))
+    holds_all = Q(*(Q(search_text__contains=term) for term in terms))
+    if any(len(term) >= 3 for term in terms):
+        narrowing = _candidates(terms) if connection.vendor == "sqlite" else _span(submissions, holds_all)
+        submissions = submissions.filter(narrowing)
+    return submissions.filter(holds_all)
 
 
 def index_new() -> None:
@@ -66,10 +71,20 @@ def is_behind() -> bool:
     return connection.vendor == "sqlite" and Submission.objects.filter(pk__gt=_indexed_until()).exists()
 
 
+def _span(submissions: QuerySet[Submission], holds_all: Q) -> Q:
+    """PostgreSQL takes matches to be spread evenly, and would walk past every newer row to those of long ago."""
+    edge = submissions.order_by("-created_at").values_list("created_at", flat=True)[NEWEST_ROWS:].first()
+    matches = submissions.filter(holds_all).order_by()
+    if edge is None or matches.filter(created_at__gte=edge).exists():
+        return Q()
+    span = matches[:MAX_DATED].aggregate(count=Count("*"), first=Min("created_at"), last=Max("created_at"))
+    if span["count"] == MAX_DATED:
+        return Q()
+    return Q(created_at__range=(span["first"], span["last"])) if span["count"] else Q(pk__in=[])
+
+
 def _candidates(terms: list[str]) -> Q:
     trigrams = {term[start : start + 3] for term in terms for start in range(len(term) - 2)}
-    if not trigrams:
-        return Q()
     # Read first, so that a row that is indexed meanwhile counts on both sides, and not on neither.
     indexed_until = _indexed_until()
     with connection.cursor() as cursor:

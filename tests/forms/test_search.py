@@ -78,6 +78,18 @@ def test_it_finds_the_same_however_many_candidates_there_are(monkeypatch, most):
     assert found(form, "needle") == rows[::2]
 
 
+@pytest.mark.parametrize("most", [1, 2, 100])
+def test_it_finds_the_same_when_every_match_is_old(monkeypatch, most):
+    monkeypatch.setattr(searching, "NEWEST_ROWS", 1)
+    monkeypatch.setattr(searching, "MAX_DATED", most)
+    form = make_form()
+    rows = [make_submission(form, {"x": word}) for word in "hay needle hay needle needle hay hay straw".split()]
+
+    assert found(form, "needle") == [rows[1], rows[3], rows[4]]
+    assert found(form, "straw") == [rows[7]]
+    assert found(form, "thread") == []
+
+
 @only_sqlite
 def test_the_index_forgets_what_is_deleted_or_changed():
     form = make_form()

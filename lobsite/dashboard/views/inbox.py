@@ -2,7 +2,7 @@
 
 from django.contrib.auth.decorators import login_required
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -20,7 +20,7 @@ from lobsite.activity import record
 from lobsite.dashboard.filtering import FOLDERS, InboxFilter
 from lobsite.dashboard.paging import neighbours_of, page_of
 from lobsite.dashboard.reading import answers_of, line_of, reply_link
-from webhooks.models import Delivery, DeliveryStatus
+from webhooks.models import Delivery
 
 
 @require_safe
@@ -34,9 +34,10 @@ def inbox(request: HttpRequest, slug: str, name: str) -> HttpResponse:
     if "HX-Request" in request.headers:
         return HttpResponseClientRefresh() if matching.exists() else HttpResponse(status=204)
 
+    # Not Exists, which PostgreSQL may answer by reading the whole of the other table.
     rows = matching.defer("search_text").annotate(
-        has_files=Exists(Upload.objects.filter(submission=OuterRef("pk"))),
-        is_undelivered=Exists(Delivery.objects.filter(submission=OuterRef("pk"), status=DeliveryStatus.FAILED)),
+        an_upload=Subquery(Upload.objects.filter(submission=OuterRef("pk")).order_by().values("pk")[:1]),
+        delivery_status=Subquery(Delivery.objects.filter(submission=OuterRef("pk")).order_by().values("status")[:1]),
     )
     page = page_of(rows, request)
     count = count_by_form([form])[form.pk]

@@ -12,6 +12,7 @@ from forms.models.spam import Lesson
 from lobsite.dashboard.views import actions
 from lobsite.dashboard.zones import ZONE_COOKIE
 from tests.support.accounts import client_of
+from tests.support.attempts import make_tried_delivery
 from tests.support.factories import make_form, make_member, make_submission, make_upload
 
 pytestmark = pytest.mark.django_db
@@ -251,3 +252,16 @@ def test_an_export_holds_what_the_filter_shows_and_is_logged_without_the_search(
     assert response["Content-Disposition"].startswith(f'attachment; filename="{form.site.slug}-contact-spam-')
     assert form.site.activity.get().what == "exported spam of contact as CSV"
     assert owner.get(url(form, "inbox_export", "pdf")).status_code == 404
+
+
+def test_the_list_marks_files_and_failed_deliveries():
+    form = make_form(webhook="https://127.0.0.1:1/")
+    failed, delivered = (make_tried_delivery(form).submission for _ in range(2))
+    failed.deliveries.update(status="failed", next_attempt_at=None, failed_at=timezone.now())
+    delivered.deliveries.update(status="delivered", next_attempt_at=None, delivered_at=timezone.now())
+    make_upload(delivered)
+
+    page = client_of(form.site.owner).get(url(form)).text
+    rows = dict(re.findall(r'<a href="/submissions/(\w+)/(.*?)</a>', page, re.DOTALL))
+    marks = {key: ("With files" in row, "Not delivered" in row) for key, row in rows.items()}
+    assert marks == {failed.public_id: (False, True), delivered.public_id: (True, False)}
