@@ -20,6 +20,7 @@ from webhooks.models import Report, ReportStatus
 Row = TypeVar("Row", bound=Model)
 
 PUBLIC_ID = re.compile(r"(dlv|sub)_[0-9a-z_]+")
+MOST_KEYS_NAMED = 500
 
 
 class StaffAdmin(admin.ModelAdmin[Row]):
@@ -81,8 +82,7 @@ class StaffAdmin(admin.ModelAdmin[Row]):
         return queryset.filter(self.matching(term)), False
 
     def matching(self, term: str) -> Q:
-        by_words = Q(slug__contains=term.lower()) | Q(name__icontains=term) | Q(owner__email__contains=term.lower())
-        return Q(**{f"{self.site_lookup}__in": Site.objects.filter(by_words).values("pk")})
+        return Q(**{f"{self.site_lookup}__in": sites_matching(term).values("pk")})
 
     def buttons(self, row: Row) -> list[tuple[str, str]]:
         """The label and address of each link at the top of a row's page."""
@@ -132,6 +132,19 @@ class StaffAdmin(admin.ModelAdmin[Row]):
             return step(request, row)
 
         return view
+
+
+def sites_matching(term: str) -> QuerySet[Site]:
+    return Site.objects.filter(
+        Q(slug__contains=term.lower()) | Q(name__icontains=term) | Q(owner__email__contains=term.lower())
+    )
+
+
+def keys_of(rows: QuerySet[Any]) -> list[int] | QuerySet[Any]:
+    """Given the keys themselves, PostgreSQL can tell a quiet site from a busy one, and needn't walk a long list."""
+    keys = rows.values_list("pk", flat=True)
+    few = list(keys[:MOST_KEYS_NAMED])
+    return few if len(few) < MOST_KEYS_NAMED else keys
 
 
 def report_behind(request: HttpRequest) -> Report | None:

@@ -6,11 +6,11 @@ An attempt's request headers and reply are left out: a receiver may echo its sec
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from lobsite.admin.base import StaffAdmin, link_to
+from lobsite.admin.base import StaffAdmin, keys_of, link_to, sites_matching
 from lobsite.admin.lists import choice_filter
-from webhooks.models import Attempt, Delivery, DeliveryStatus, Trace
+from webhooks.models import Attempt, Delivery, DeliveryStatus, Endpoint, Trace
 
 
 class DeliveryAdmin(StaffAdmin[Delivery]):
@@ -28,8 +28,10 @@ class DeliveryAdmin(StaffAdmin[Delivery]):
         "next_attempt_at",
         "resend_count",
     ]
-    site_lookup = "endpoint__form__site"
     id_lookups = {"dlv": "public_id", "sub": "submission__public_id"}
+
+    def matching(self, term: str) -> Q:
+        return Q(endpoint__in=keys_of(_endpoints_matching(term)))
 
     @admin.display(description="Form")
     def sent_by(self, delivery: Delivery) -> str:
@@ -46,14 +48,15 @@ class AttemptAdmin(StaffAdmin[Attempt]):
     list_display = ["__str__", "delivery", "host", "status_code", "error", "duration_ms", "started_at"]
     list_select_related = ["delivery"]
     fields = ["delivery", "number", "manual", "host", "started_at", "duration_ms", "status_code", "error"]
-    site_lookup = "delivery__endpoint__form__site"
     id_lookups = {"dlv": "delivery__public_id", "sub": "delivery__submission__public_id"}
     search_help_text = "A dlv_ or sub_ id, a site's slug or name, its owner's address, or the host that was called."
 
     def matching(self, term: str) -> Q:
         # One or the other: joined by OR, neither could use its index.
         on_host = Q(host=term.lower())
-        return on_host if Attempt.objects.filter(on_host).exists() else super().matching(term)
+        if Attempt.objects.filter(on_host).exists():
+            return on_host
+        return Q(delivery__endpoint__in=keys_of(_endpoints_matching(term)))
 
 
 class TraceAdmin(StaffAdmin[Trace]):
@@ -78,3 +81,7 @@ class TraceAdmin(StaffAdmin[Trace]):
         if "@" in term:
             return Q(owner__email=term)
         return Q(host=term) if "." in term or ":" in term else Q(site_slug=term)
+
+
+def _endpoints_matching(term: str) -> QuerySet[Endpoint]:
+    return Endpoint.objects.filter(form__site__in=sites_matching(term))

@@ -13,7 +13,7 @@ from django.utils.html import format_html
 
 from forms.models import Form, Plan, Site, Submission, SubmissionStatus
 from lobsite.access import actor_of
-from lobsite.admin.base import StaffAdmin, link_to, list_url, posted, url_of
+from lobsite.admin.base import StaffAdmin, keys_of, link_to, list_url, posted, sites_matching, url_of
 from lobsite.admin.lists import choice_filter
 from lobsite.admin.measures import ReasonForm, SuspensionForm
 from lobsite.models import User
@@ -180,8 +180,10 @@ class SubmissionAdmin(StaffAdmin[Submission]):
     list_select_related = ["form__site"]
     list_filter = [choice_filter("status", SubmissionStatus)]
     fields = ["public_id", "form", "status", "created_at", "accepted_at", "posted_data", "why_spam"]
-    site_lookup = "form__site"
     id_lookups = {"dlv": "deliveries__public_id", "sub": "public_id"}
+
+    def matching(self, term: str) -> Q:
+        return Q(form__in=keys_of(Form.objects.filter(site__in=sites_matching(term))))
 
     def posted_data(self, submission: Submission) -> str:
         return format_html('<pre class="verbatim">{}</pre>', json.dumps(submission.data, indent=2, ensure_ascii=False))

@@ -87,7 +87,9 @@ def test_it_lets_staff_appoint_others_but_not_lock_themselves_out(staff):
     assert staff.post(url_of(User.objects.get(email="staff@example.com")), {}).status_code == 403
 
 
-def test_it_finds_rows_by_id_slug_or_owner_in_every_list(staff, form):
+@pytest.mark.parametrize("most_keys", [1, 500])
+def test_it_finds_rows_by_id_slug_or_owner_in_every_list(staff, form, monkeypatch, most_keys):
+    monkeypatch.setattr("lobsite.admin.base.MOST_KEYS_NAMED", most_keys)
     delivery, site = make_tried_delivery(form), form.site
     make_tried_delivery(make_form(webhook="https://elsewhere.example/"))
     rows = [site.owner, site, form, delivery.submission, delivery, delivery.attempts.get()]
