@@ -17,6 +17,7 @@ import time
 import tracemalloc
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from statistics import fmean, median
 
@@ -24,6 +25,7 @@ import benchmarks.spam_setup  # noqa: F401
 
 # isort: split
 from django.db import transaction
+from django.utils import timezone
 
 from benchmarks.harness import table
 from forms.models import Form, Site, Submission
@@ -35,8 +37,8 @@ from lobsite.intake.finding import find_form
 from lobsite.labels import label
 from lobsite.models import User
 
-SECTIONS = ["untaught", "taught", "language", "cost"]
-MIN_FOLDS = 3
+SECTIONS = ["untaught", "taught", "habits", "language", "cost"]
+HABIT_MESSAGES = 200
 # A set is labelled when it has at least this many of each label.
 MIN_OF_EACH = 50
 JOINED = 6
@@ -46,6 +48,14 @@ CONTACT_DETAILS = {
     "ko": "https://example.com/project 참고하시고 010-0000-5678로 연락 주세요.",
     "nl": "Zie https://example.com/ons-project of bel me op 06 0000 5678.",
 }
+
+
+class Habit(StrEnum):
+    """What an owner does with the messages that arrive."""
+
+    BOTH = "all labelled"
+    READS = "spam marked, the rest read"
+    SPAM_ONLY = "spam marked, the rest unopened"
 
 
 @dataclass(frozen=True)
@@ -97,6 +107,7 @@ def main():
     parser.add_argument("--part", choices=["held-out", "tuning"], default="held-out")
     parser.add_argument("--labels", type=int, nargs="+", default=[50, 200, 600])
     parser.add_argument("--only", choices=SECTIONS, nargs="+", default=SECTIONS)
+    parser.add_argument("--draws", type=int, default=5, help="how often the labels are drawn afresh")
     parser.add_argument("--sites", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
@@ -109,9 +120,12 @@ def main():
         untaught(sets)
     if "taught" in arguments.only:
         for count in arguments.labels:
-            taught(sets, count, rng)
+            taught(sets, count, arguments.draws, rng)
+    if "habits" in arguments.only:
+        for habit in (Habit.READS, Habit.SPAM_ONLY):
+            taught(sets, HABIT_MESSAGES, arguments.draws, rng, habit)
     if "language" in arguments.only:
-        language(sets, rng)
+        language(sets, arguments.draws, rng)
     if "cost" in arguments.only:
         cost(sets, arguments.sites, rng)
 
@@ -149,26 +163,24 @@ def untaught(sets):
     table("No labels", ["Set", *(f"False positives, {name}" for name in variants(sets[0])), "Recall"], rows)
 
 
-def taught(sets, count, rng):
+def taught(sets, count, draws, rng, habit=Habit.BOTH):
     rows, recalls = [], []
-    others = {
-        f"{each.name}, {name}": texts
-        for each in sets
-        if not each.is_labelled
-        for name, texts in variants(each).items()
-        if texts
-    }
     for each in filter(lambda each: each.is_labelled, sets):
+        others = {
+            f"{other.name}, {name}": texts
+            for other in sets
+            if other is not each
+            for name, texts in variants(other).items()
+            if texts
+        }
         size = min(count, len(each.texts) * 11 // 12)
-        folds = max(MIN_FOLDS, math.ceil(len(each.scored) / (len(each.texts) - size)))
         recall, own, elsewhere = Tally(), Tally(), defaultdict(Tally)
-        for fold in range(folds):
-            scored = each.scored[fold::folds]
-            hidden = set(scored)
-            form = new_form(rng.sample([text for text in each.texts if text not in hidden], size))
-            recall.add(form, [text.text for text in scored if text.is_spam])
-            own.add(form, [text.text for text in scored if not text.is_spam])
-            for name, texts in others.items() if fold < MIN_FOLDS else ():
+        for _ in range(draws):
+            for lessons, scored in splits(each, size, rng):
+                form = new_form(lessons, habit)
+                recall.add(form, [text.text for text in scored if text.is_spam])
+                own.add(form, [text.text for text in scored if not text.is_spam])
+            for name, texts in others.items():
                 elsewhere[name].add(form, texts)
         written = elsewhere["enquiries, as written"]
         name, worst = max(elsewhere.items(), key=lambda pair: pair[1].rate, default=("none", Tally()))
@@ -177,20 +189,33 @@ def taught(sets, count, rng):
         worst_cell = f"{worst} in {name}" if worst.spam else "0"
         rows.append([each.name, size, recall, own, worst_cell, written, f"{suspicious:.2%}"])
         recalls.append(recall.rate)
-    heads = ["Set", "Labels", "Recall", "False positives, same set", "Worst other set", "Enquiries", "Suspicious"]
+    heads = ["Set", "Messages", "Recall", "False positives, same set", "Worst other set", "Enquiries", "Suspicious"]
     if recalls:
-        table(f"{count} labels: mean recall {fmean(recalls):.1%}", heads, rows)
+        table(f"{count} messages, {habit}: mean recall {fmean(recalls):.1%}", heads, rows)
 
 
-def language(sets, rng):
+def splits(data_set, size, rng):
+    """Pairs of texts to teach and other texts to score. Together they score each text once."""
+    folds = math.ceil(len(data_set.scored) / (len(data_set.texts) - size))
+    shuffled = rng.sample(data_set.scored, len(data_set.scored))
+    for fold in range(folds):
+        scored = shuffled[fold::folds]
+        hidden = set(scored)
+        yield rng.sample([text for text in data_set.texts if text not in hidden], size), scored
+
+
+def language(sets, draws, rng):
     """Teaches Indonesian spam and English legitimate mail, and so invites the filter to learn the language."""
     teachable = [text for each in sets for text in each.texts if not is_held_out(text)]
     spam = [text for text in teachable if text.is_spam and text.lang == "id"]
     english = [text for text in teachable if not text.is_spam and text.lang == "en"]
     if size := min(len(spam), len(english), 300):
-        form = new_form(rng.sample(spam, size) + rng.sample(english, size))
-        indonesian = {each.name: plain(text for text in each.of(False) if text.lang == "id") for each in sets}
-        rows = [[name, Tally().add(form, texts)] for name, texts in indonesian.items() if texts]
+        tallies = defaultdict(Tally)
+        for _ in range(draws):
+            form = new_form(rng.sample(spam, size) + rng.sample(english, size))
+            for each in sets:
+                tallies[each.name].add(form, plain(text for text in each.of(False) if text.lang == "id"))
+        rows = [[name, tally] for name, tally in tallies.items() if tally.count]
         title = f"{size} Indonesian spam and {size} English legitimate labels"
         table(title, ["Legitimate Indonesian", "False positives"], rows)
 
@@ -267,15 +292,19 @@ def plain(texts):
     return [text.text for text in texts]
 
 
-def new_form(lessons=()):
+def new_form(lessons=(), habit=Habit.BOTH):
     owner, _ = User.objects.get_or_create(email="owner@example.com")
     site = Site.objects.create(owner=owner, slug=f"site-{Site.objects.count()}")
     form = Form.objects.create(site=site, name="contact", config={"notify": []})
     with transaction.atomic():
         stored = [Submission.objects.create(form=form, data=post_of(text.text)).pk for text in lessons]
-    for status in ("spam", "accepted"):
-        ids = [pk for pk, text in zip(stored, lessons, strict=True) if text.is_spam == (status == "spam")]
-        label(Submission.objects.filter(pk__in=ids), status, owner)
+    spam_ids = [pk for pk, text in zip(stored, lessons, strict=True) if text.is_spam]
+    label(form.submissions.filter(pk__in=spam_ids), "spam", owner)
+    real = form.submissions.exclude(pk__in=spam_ids)
+    if habit is Habit.BOTH:
+        label(real, "accepted", owner)
+    elif habit is Habit.READS:
+        real.update(read_at=timezone.now())
     refit_next()
     return find_form(site.slug, form.name)
 

@@ -1,68 +1,39 @@
-"""Fits a linear support vector machine, and sets its scale by how legitimate messages score on it.
-
-How far spam stands from real mail differs so much between sites that no one threshold on a raw score suits them all.
-So each legitimate example is scored by a model that never saw it, and the line is drawn past the worst of them.
-"""
+"""Fits a linear support vector machine, and scores each example by a model that never saw it, to draw the line by."""
 
 import math
 import random
 from array import array
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum, auto
 from itertools import chain
 from operator import itemgetter
-from statistics import fmean, median
+from statistics import fmean
 
 from forms.spam import background
+from forms.spam.examples import Example, Kind
 from forms.spam.features import BUCKETS
+from forms.spam.line import draw_line
 from forms.spam.model import Model
 
 MIN_SPAM = 10
 FOLDS = 4
 PASSES = 6
-# How many of the most spam-like legitimate examples set the line: of all of them, and of the site's own.
-WORST = 10
-WORST_OWN = 3
-OWN_SLACK = 0.15
-# A model with few labels mistakes the topics of its spam for its nature, so it has to be surer. This margin is
-# about 1 at 50 labels, 0.4 at 200 and 0.2 at 600.
-CAUTION, CAUTION_DECAY = 13.5, 2 / 3
-# So must one that has seen no real mail resembling the spam, as when the two are in different languages. This is
-# halved when FAMILIAR of the NEAREST most spam-like legitimate examples are the site's own.
-STRANGENESS = 0.3
-FAMILIAR = 5
-NEAREST = 100
+COST = 3
 # Reading a message and leaving it in the inbox says less than a label does.
-KEPT_COST = 0.2
+KEPT_COST = 0.6
 _SETTLED = 1e-3
-
-
-class Kind(Enum):
-    SPAM = auto()
-    NOT_SPAM = auto()
-    KEPT = auto()
-    BACKGROUND = auto()
-
-
-@dataclass(frozen=True)
-class Example:
-    features: Sequence[int]
-    kind: Kind
 
 
 class _Row:
     """An example, with its features numbered densely so that the weights fit the processor's cache."""
 
-    def __init__(self, example: Example, columns: dict[int, int], rarity: list[float], cost: float) -> None:
-        self.kind = example.kind
+    def __init__(self, example: Example, columns: dict[int, int], rarity: list[float]) -> None:
         self.sign = 1 if example.kind is Kind.SPAM else -1
         self.columns = [columns[feature] for feature in example.features]
         # Column 0 always weighs nothing. With it, a single feature is still picked as a tuple.
         self.pick = itemgetter(0, *self.columns)
         self.scale = 1 / math.sqrt(len(self.columns))
-        self.slack = 1 / (2 * cost)
+        self.slack = 1 / (2 * (KEPT_COST if example.kind is Kind.KEPT else COST))
         self.curvature = sum(self.pick(rarity)) * self.scale**2 + 1 + self.slack
 
     def score(self, weights: list[float], bias: float) -> float:
@@ -73,8 +44,7 @@ class _Row:
 def fit(own: Sequence[Example]) -> Model | None:
     """None when there is too little spam to learn from. The same examples always give the same model."""
     examples = [example for example in own if example.features]
-    spam_count = sum(example.kind is Kind.SPAM for example in examples)
-    if spam_count < MIN_SPAM:
+    if sum(example.kind is Kind.SPAM for example in examples) < MIN_SPAM:
         return None
     examples += [Example(features, Kind.BACKGROUND) for features in background.features()]
     examples.sort(key=lambda example: example.kind.value)
@@ -82,17 +52,15 @@ def fit(own: Sequence[Example]) -> Model | None:
     counts = Counter(chain.from_iterable(example.features for example in examples))
     columns = {feature: column for column, feature in enumerate(counts, 1)}
     rarity = _rarity(counts, len(examples))
-    costs = {Kind.SPAM: len(examples) / spam_count - 1, Kind.KEPT: KEPT_COST}
-    rows = [_Row(example, columns, rarity, costs.get(example.kind, 1)) for example in examples]
+    rows = [_Row(example, columns, rarity) for example in examples]
 
     solutions = [_solve([row for n, row in enumerate(rows) if n % FOLDS != fold], rarity) for fold in range(FOLDS)]
-    unseen = [(row.kind, row.score(*solutions[n % FOLDS])) for n, row in enumerate(rows)]
-    line, unit = _scale(unseen)
+    line, unit = draw_line(examples, [row.score(*solutions[n % FOLDS]) for n, row in enumerate(rows)])
     if unit <= 0:
         return None
 
     weights = [sum(each) / FOLDS / unit for each in zip(*(weights for weights, _ in solutions), strict=True)]
-    bias = (fmean(bias for _, bias in solutions) - line) / unit - _doubt(unseen)
+    bias = (fmean(bias for _, bias in solutions) - line) / unit
     step = max(map(abs, weights)) / 127
     small = array("b", bytes(BUCKETS))
     for feature, column in columns.items():
@@ -124,21 +92,3 @@ def _solve(rows: list[_Row], rarity: list[float]) -> tuple[list[float], float]:
                 for column in row.columns:
                     weights[column] += move * rarity[column]
     return weights, bias
-
-
-def _scale(unseen: list[tuple[Kind, float]]) -> tuple[float, float]:
-    """The raw score that becomes 0, and the distance that becomes 1. Unlabelled messages may hide spam."""
-    legitimate = sorted(score for kind, score in unseen if kind in (Kind.NOT_SPAM, Kind.BACKGROUND))
-    # Without the very worst, which may be a slip of the owner's hand.
-    line = fmean(legitimate[-WORST - 1 : -1])
-    unit = line - median(legitimate)
-    if own := sorted(score for kind, score in unseen if kind is Kind.NOT_SPAM):
-        line = max(line, fmean(own[-WORST_OWN:]) - OWN_SLACK * unit)
-    return line, unit
-
-
-def _doubt(unseen: list[tuple[Kind, float]]) -> float:
-    labels = sum(kind in (Kind.SPAM, Kind.NOT_SPAM) for kind, _ in unseen)
-    nearest = sorted((pair for pair in unseen if pair[0] is not Kind.SPAM), key=itemgetter(1))[-NEAREST:]
-    own_count = sum(kind is not Kind.BACKGROUND for kind, _ in nearest)
-    return CAUTION / math.pow(labels, CAUTION_DECAY) + STRANGENESS * FAMILIAR / (FAMILIAR + own_count)

@@ -13,8 +13,9 @@ from django.utils import timezone
 from forms.models import Form, Submission, SubmissionStatus
 from forms.models.spam import FittedFilter, Lesson, SpamFilter
 from forms.spam.copies import Copies
+from forms.spam.examples import Example, Kind
 from forms.spam.features import read
-from forms.spam.fitting import Example, Kind, fit
+from forms.spam.fitting import fit
 from forms.spam.lessons import REFIT_TASK, newest_lessons, study
 from forms.spam.text import Message, message_in
 from forms.timers import wake

@@ -95,6 +95,18 @@ def test_it_does_not_learn_that_a_language_is_spam():
     assert [text for text in real if verdict_on(form, text).is_spam] == []
 
 
+def test_it_does_not_learn_that_the_sites_own_trade_is_spam():
+    form = make_form()
+    mark(form, PITCHES)
+    clients = [
+        "Our website dropped off the first page of Google last month. Could your SEO experts do an audit?",
+        "Do you build backlinks, and are first page Google rankings guaranteed? Please reply with your packages.",
+        "I would like to boost our website's Google ranking and get more targeted traffic. Is that affordable?",
+    ]
+    assert verdict_on(form, NEW_PITCH).is_spam
+    assert [text for text in clients if verdict_on(form, text).reasons] == []
+
+
 def test_it_leaves_no_trace_of_erased_submissions_in_the_filter():
     form = make_form()
     mark(form, PITCHES[1:])
