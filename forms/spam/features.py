@@ -30,6 +30,13 @@ class Reading:
     # The smallest hashes of its longest runs, or none for a text so short that anyone might write it too.
     sketch: list[int]
 
+    @property
+    def is_full_of_numbers(self) -> bool:
+        """A third or more of its letters and digits are digits, as in a price, a date or an order number."""
+        text = "".join(self.words)
+        digits = len(_DIGIT.findall(text))
+        return digits > 0 and 2 * digits >= sum(map(str.isalpha, text))
+
 
 def read(message: str) -> Reading:
     text = masked(message)

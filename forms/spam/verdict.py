@@ -124,5 +124,7 @@ def _model_findings(model: Model, reading: Reading) -> list[Finding]:
     score = model.score(reading.features)
     if score <= SUSPICIOUS:
         return []
-    reason = Reason.LEARNT if score > SPAM else Reason.BORDERLINE
-    return [Finding(reason.say_with_words(model.telling_words(reading)), score > SPAM)]
+    # Digits are masked, so to the model a customer's budget and a spammer's prize are the same number.
+    is_sure = score > SPAM and not reading.is_full_of_numbers
+    reason = Reason.LEARNT if is_sure else Reason.BORDERLINE
+    return [Finding(reason.say_with_words(model.telling_words(reading)), is_sure)]

@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 
 import pytest
@@ -105,6 +106,21 @@ def test_it_does_not_learn_that_the_sites_own_trade_is_spam():
     ]
     assert verdict_on(form, NEW_PITCH).is_spam
     assert [text for text in clients if verdict_on(form, text).reasons] == []
+
+
+def test_it_delivers_prices_dates_and_order_numbers_when_the_spam_is_full_of_numbers():
+    form = make_form()
+    rng = random.Random(0)
+    words = " ".join(PITCHES).split()
+    numbers = ["£1000", "£2500", "87121", "01/02/2027"]
+    mark(form, [" ".join(rng.sample(words, 4)) for _ in range(80)], "accepted", refit=False)
+    mark(form, [" ".join(rng.sample(words, 4) + rng.sample(numbers, 1)) for _ in range(80)])
+    model = learned_for(form).model
+    for text in ["48213", "£1500?", "£1500 - £2000", "12/05/2026 - 19/05/2026", "４８２１３", "£٢٥٠٠"]:
+        assert model.score(read(text).features) > SPAM, text
+        verdict = verdict_on(form, text)
+        assert (verdict.is_spam, verdict.suspicious) == (False, True), text
+    assert verdict_on(form, "Claim your £1000 offer at 87121, guaranteed results").is_spam
 
 
 def test_it_leaves_no_trace_of_erased_submissions_in_the_filter():
