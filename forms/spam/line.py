@@ -17,7 +17,9 @@ MAX_UNFAMILIAR = 2 / 3
 # Two more margins, in units. One is for that share again. The other is divided by the number of the site's examples,
 # because a model with few of them mistakes the topics of its spam for its nature.
 UNFAMILIAR_MARGIN = 0.35
-SCARCITY_MARGIN = 40
+SCARCITY_MARGIN = 65
+# Added to that number, so that a site's first few labels can still catch blatant spam.
+HEAD_START = 10
 
 
 def draw_line(examples: Sequence[Example], scores: Sequence[float]) -> tuple[float, float]:
@@ -34,7 +36,7 @@ def draw_line(examples: Sequence[Example], scores: Sequence[float]) -> tuple[flo
     gap = max(median(score for example, score in scored if example.kind is Kind.SPAM) - worst, 0)
     own_count = sum(example.kind is not Kind.BACKGROUND for example in examples)
     doubt = min(_unfamiliar_share(examples), MAX_UNFAMILIAR) * (gap + UNFAMILIAR_MARGIN * unit)
-    return worst + doubt + SCARCITY_MARGIN * unit / own_count, unit
+    return worst + doubt + SCARCITY_MARGIN * unit / (own_count + HEAD_START), unit
 
 
 def _unfamiliar_share(examples: Sequence[Example]) -> float:

@@ -20,11 +20,11 @@ def line_for(own_wording, own_scores=(-1,) * 20, own_kind=Kind.NOT_SPAM, spam_sc
 @pytest.mark.parametrize("kind", [Kind.NOT_SPAM, Kind.KEPT])
 @pytest.mark.parametrize(("own_wording", "share"), [([1, 2, 3, 4], 0), ([1, 2, 3, 9], 1 / 4), ([9], 2 / 3)])
 def test_it_moves_towards_spam_by_the_share_that_the_sites_real_mail_has_never_shown(kind, own_wording, share):
-    assert line_for(own_wording, own_kind=kind) == pytest.approx(1 + share * 2.35)
+    assert line_for(own_wording, own_kind=kind) == pytest.approx(1.3 + share * 2.35)
 
 
 def test_it_asks_for_less_as_examples_grow():
-    assert line_for(SPAM_WORDING, [-1] * 380) == pytest.approx(0.1)
+    assert line_for(SPAM_WORDING, [-1] * 230) == pytest.approx(0.25)
 
 
 @pytest.mark.parametrize("kind", [Kind.NOT_SPAM, Kind.KEPT])
