@@ -12,6 +12,7 @@ from tests.support.browser import assert_accessible, sign_in
 from tests.support.factories import make_form, make_submission
 from tests.support.spam import ENQUIRIES, NEW_PITCH, PITCHES
 from tests.support.waiting import PATIENCE_SECONDS, wait_until
+from webhooks.models import Delivery
 
 
 @pytest.fixture
@@ -68,3 +69,20 @@ def test_an_owner_teaches_the_filter_and_releases_what_it_caught(live, page, rec
     page.get_by_role("button", name="Not spam").click()
     expect(page.get_by_text("Nothing left to check")).to_be_visible()
     assert [request.event["id"] for request in receiver.wait_for(2)] == [real, caught]
+
+
+def test_an_owner_vouches_for_real_mail_in_the_inbox_and_it_is_not_sent_again(live, page, receiver):
+    form = make_form(webhook=receiver.url)
+    delivered = post(form, message=ENQUIRIES[0]).json()["id"]
+    make_submission(form, {"message": ENQUIRIES[1]}, suspicious=True)
+    receiver.wait_for(1)
+    sign_in(page, live, form.site.owner)
+    page.goto(f"{live.url}/sites/{form.site.slug}/forms/contact/")
+    expect(page.get_by_text("Suspicious")).to_be_visible()
+
+    page.get_by_label("Select all on this page").check()
+    page.get_by_role("button", name="Not spam").click()
+    expect(page.get_by_text("Marked 2 submissions as not spam.")).to_be_visible()
+    expect(page.get_by_text("Suspicious")).to_have_count(0)
+    assert form.submissions.filter(lesson__is_spam=False).count() == 2
+    assert Delivery.objects.get(submission__form=form).submission.public_id == delivered

@@ -94,7 +94,11 @@ def _left_to_do(rows: QuerySet[Submission], action: str) -> QuerySet[Submission]
     """These stay in their folder, so without this a second click would meet the same rows."""
     if action in ("read", "unread"):
         return rows.filter(read_at__isnull=action == "read")
-    return rows.exclude(status=SubmissionStatus.SPAM, lesson__is_spam=True) if action == "spam" else rows
+    if action == "spam":
+        return rows.exclude(status=SubmissionStatus.SPAM, lesson__is_spam=True)
+    if action == "not_spam":
+        return rows.exclude(status=SubmissionStatus.ACCEPTED, lesson__is_spam=False)
+    return rows
 
 
 def _carry_out(action: str, ids: list[int], form: Form, by: User) -> int:

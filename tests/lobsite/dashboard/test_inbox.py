@@ -220,7 +220,8 @@ def test_all_that_match_leaves_out_what_arrived_after_the_list_was_shown(form, o
     assert list(form.submissions.order_by("pk")) == kept
 
 
-@pytest.mark.parametrize(("action", "folder"), [("read", "inbox"), ("spam", "inbox"), ("spam", "spam")])
+@pytest.mark.parametrize("folder", ["inbox", "spam"])
+@pytest.mark.parametrize("action", ["read", "spam", "not_spam"])
 def test_too_many_for_one_click_are_finished_by_the_next(form, owner, monkeypatch, action, folder):
     monkeypatch.setitem(actions._ACTIONS, action, actions._Action("Did {}.", most=2))
     for _ in range(3):
