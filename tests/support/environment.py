@@ -1,10 +1,13 @@
 """What one test process shares with the servers that it starts. Nothing here imports Django."""
 
 import atexit
+import contextlib
 import os
+import secrets
 import shutil
 import socket
 import tempfile
+from collections import deque
 from pathlib import Path
 
 import trustme
@@ -18,10 +21,20 @@ AUTHORITY.cert_pem.write_to_path(CA_FILE)
 
 ON_POSTGRES = os.environ.get("LOBSITE_TEST_DATABASE") == "postgres"
 
+# Below the ports that the system hands out, or another socket could get one before its server has started.
+# Each pytest-xdist worker has a share of its own.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = deque(range(20_000 + _WORKER, 32_768, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))))
+# So that two runs at once start far apart.
+_PORTS.rotate(secrets.randbelow(len(_PORTS)))
+
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for _ in range(len(_PORTS)):
+        _PORTS.rotate()
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", _PORTS[0])):
+            return _PORTS[0]
+    raise OSError("No port is free.")
 
 
 POSTGRES_PORT = free_port()
