@@ -78,7 +78,8 @@ def test_six_attempts_fail_the_owner_is_told_and_resends(live, receiver, page):
 
     receiver.otherwise = 200
     page.get_by_role("button", name="Resend").click()
-    expect(page.get_by_text("1 delivered")).to_be_visible()
+    # Only in the notice: a row reads "1 Delivered" too, whenever its random id ends in 1.
+    expect(page.locator("#history .notice")).to_contain_text(re.compile(r"Resent 1 on .+\.\s+1 delivered\."))
     assert_accessible(page)
     page.get_by_label("Delivery id").fill(f"X-Lobsite-Delivery: {delivery.public_id} ")
     page.get_by_role("button", name="Look up").click()
